@@ -1,0 +1,1 @@
+"""Stage 3: facts about one function, shared by all rules."""

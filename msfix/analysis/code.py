@@ -1,0 +1,138 @@
+"""The view of one scope that a rule is given."""
+
+import ast
+from collections.abc import Iterator
+
+from ..graph.names import Instance, Referent
+from ..graph.scopes import Class, Function, N, Scope
+from . import operations
+from .control import conditions_around
+from .flow import Flow
+from .kinds import Inference, Kinds
+from .values import Kind, Values
+
+
+class Code:
+    """A function, class or module, with the shared analyses. Each is worked out when it is first asked for."""
+
+    def __init__(self, inference: Inference, scope: Scope) -> None:
+        self.inference = inference
+        self.graph = inference.graph
+        self.names = inference.graph.names
+        self.scope = scope
+        self.source = scope.module.source
+
+    def at(self, scope: Scope) -> "Code":
+        return Code(self.inference, scope)
+
+    @property
+    def function(self) -> Function:
+        assert isinstance(self.scope, Function)
+        return self.scope
+
+    @property
+    def owner(self) -> Class | None:
+        """The class around this code."""
+        return next((scope for scope in self.scope.enclosing() if isinstance(scope, Class)), None)
+
+    @property
+    def flow(self) -> Flow:
+        return self.inference.flow(self.scope)
+
+    @property
+    def kinds(self) -> Kinds:
+        return self.inference.kinds(self.scope)
+
+    def nodes(self, *kinds: type[N]) -> list[N]:
+        return self.scope.nodes(*kinds)
+
+    def parent(self, node: ast.AST) -> ast.AST:
+        return self.scope.parent_of(node)
+
+    def values(self, node: ast.expr) -> Values:
+        return self.kinds.of(node)
+
+    def resolve(self, node: ast.AST) -> list[Referent]:
+        return self.names.resolve(node, self.scope)
+
+    def external(self, node: ast.AST) -> str:
+        """The canonical name of the outside thing that an expression is, such as "numpy.abs", or ""."""
+        return self.names.external(node, self.scope)
+
+    def builtin(self, call: ast.AST) -> str:
+        """The name of the builtin that a node calls, or ""."""
+        name = self.external(call.func) if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) else ""
+        return name.removeprefix("builtins.") if name.startswith("builtins.") else ""
+
+    def callee(self, call: ast.Call) -> Function | None:
+        """The one function of the project that a call runs."""
+        functions = self.names.callees(call, self.scope)
+        return functions[0] if len(functions) == 1 == len(self.resolve(call.func)) else None
+
+    def call_of(self, node: ast.AST) -> ast.Call | None:
+        """The call that has a node as its function."""
+        parent = self.parent(node)
+        return parent if isinstance(parent, ast.Call) and parent.func is node else None
+
+    def operation(self, call: ast.Call) -> str:
+        """The MindSpore operation that a call runs, as a function, Primitive, layer or Tensor method, or ""."""
+        found = self.names.operation(call, self.scope)
+        if (
+            found
+            or not isinstance(call.func, ast.Attribute)
+            or self.external(call.func)
+            or self.own_attribute(call.func)
+        ):
+            return found
+        name = operations.of_method(call.func.attr)
+        is_method = name in operations.TENSOR_METHODS or self.values(call.func.value).may_be(Kind.TENSOR)
+        return name if is_method and not self.names.callees(call, self.scope) else ""
+
+    def is_cell(self, node: ast.AST) -> bool:
+        """Whether an expression may be an instance of a Cell."""
+        return any(isinstance(each, Instance) and self.names.is_cell(each.maker) for each in self.resolve(node))
+
+    def own_attribute(self, node: ast.AST) -> str:
+        """The `name` of `self.name`, or ""."""
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            owners = self.resolve(node.value)
+            return node.attr if all(isinstance(each, Instance) and not each.call for each in owners) else ""
+        return ""
+
+    def is_tensor_test(self, test: ast.expr) -> bool:
+        """Whether a condition is decided as the graph runs, and not by the compiler."""
+        match test:
+            case ast.BoolOp(_, parts):
+                return any(map(self.is_tensor_test, parts))
+            case ast.UnaryOp(ast.Not(), operand):
+                return self.is_tensor_test(operand)
+        if not _may_be_tensor(test):
+            return False
+        found = self.values(test)
+        # A bare parameter in a test is far more often a Python flag than a Tensor.
+        return found.may_be(Kind.TENSOR) and not (found.assumed and not isinstance(test, ast.Compare | ast.BinOp))
+
+    def tensor_tests_around(self, node: ast.AST) -> Iterator[ast.expr]:
+        return filter(self.is_tensor_test, conditions_around(self.scope, node))
+
+    def assumption(self, test: ast.expr) -> str:
+        """A sentence for a finding that rests on taking a parameter for a Tensor, or ""."""
+        if not self.values(test).assumed:
+            return ""
+        names = (node for node in ast.walk(test) if isinstance(node, ast.Name) and self.values(node).assumed)
+        return next((f" This takes `{name.id}` for a Tensor." for name in names), " This takes the inputs for Tensors.")
+
+    def quote(self, node: ast.AST) -> str:
+        """A node's text in backticks, short enough for a message."""
+        text = " ".join(self.source.segment(node).split())
+        return f"`{text if len(text) <= 50 else text[:47] + '...'}`"
+
+
+def _may_be_tensor(test: ast.expr) -> bool:
+    """A quick look that spares the analysis of tests such as `self.training` and `mask is None`."""
+    match test:
+        case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]) | ast.Compare(
+            _, _, [ast.Constant(str())]
+        ):
+            return False
+    return not isinstance(test, ast.Constant | ast.Attribute)

@@ -1,0 +1,113 @@
+"""Questions about the shape of statements that need no knowledge of values."""
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..graph.scopes import DEFINITIONS, N, Scope, blocks
+
+Loop = ast.For | ast.While
+
+
+def within(nodes: ast.AST | Iterable[ast.AST], *kinds: type[N]) -> list[N]:
+    """The nodes of the given types at or below some nodes, inner scopes included."""
+    roots = [nodes] if isinstance(nodes, ast.AST) else nodes
+    return [node for root in roots for node in ast.walk(root) if isinstance(node, kinds)]
+
+
+def names_read(nodes: ast.AST | Iterable[ast.AST]) -> set[str]:
+    found = within(nodes, ast.expr, ast.AugAssign)
+    updated = {node.target for node in found if isinstance(node, ast.AugAssign)}
+    return {n.id for n in found if isinstance(n, ast.Name) and (isinstance(n.ctx, ast.Load) or n in updated)}
+
+
+def names_bound(nodes: ast.AST | Iterable[ast.AST]) -> set[str]:
+    found = within(nodes, ast.AST)
+    names = {node.id for node in found if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
+    return names | {node.name for node in found if isinstance(node, DEFINITIONS)}
+
+
+def is_endless(loop: ast.stmt) -> bool:
+    """Whether a statement is `while True`."""
+    return isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant) and bool(loop.test.value)
+
+
+def always_leaves(body: Sequence[ast.stmt]) -> bool:
+    """Whether control never runs off the end of some statements."""
+    return any(
+        isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue)
+        or (isinstance(statement, ast.If) and always_leaves(statement.body) and always_leaves(statement.orelse))
+        or (isinstance(statement, ast.While) and is_endless(statement) and not jumps(statement.body, ast.Break))
+        for statement in body
+    )
+
+
+def jumps(body: Iterable[ast.stmt], *kinds: type[ast.stmt]) -> list[ast.stmt]:
+    """The `break` or `continue` statements in a loop's body that belong to that loop."""
+    found = []
+    for statement in body:
+        if isinstance(statement, kinds):
+            found.append(statement)
+        elif isinstance(statement, Loop):
+            found += jumps(statement.orelse, *kinds)
+        elif not isinstance(statement, DEFINITIONS):
+            found += [jump for block in blocks(statement) for jump in jumps(block, *kinds)]
+    return found
+
+
+def loops_around(scope: Scope, node: ast.AST) -> list[Loop]:
+    """The loops that run a node more than once, innermost first."""
+    return [
+        around
+        for inner, around in _steps(scope, node)
+        if isinstance(around, Loop) and (inner in around.body or inner is getattr(around, "test", None))
+    ]
+
+
+def conditions_around(scope: Scope, node: ast.AST) -> Iterator[ast.expr]:
+    """The tests that decide whether a node runs, innermost first."""
+    for inner, around in _steps(scope, node):
+        if isinstance(around, ast.If | ast.While | ast.IfExp) and inner is not around.test:
+            yield around.test
+
+
+def _steps(scope: Scope, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
+    for around in scope.ancestors(node):
+        yield node, around
+        node = around
+
+
+def position(node: ast.AST) -> tuple[int, int]:
+    return vars(node)["lineno"], vars(node)["col_offset"]
+
+
+def end_position(node: ast.AST) -> tuple[int, int]:
+    return vars(node)["end_lineno"], vars(node)["end_col_offset"]
+
+
+def may_follow(scope: Scope, first: ast.AST, second: ast.AST) -> bool:
+    """Whether `second` may run after `first`: it stands later, or a loop holds both."""
+    return position(second) >= end_position(first) or any(
+        scope.contains(loop, second) for loop in loops_around(scope, first)
+    )
+
+
+def without_docstring(body: list[ast.stmt]) -> list[ast.stmt]:
+    match body:
+        case [ast.Expr(ast.Constant(str())), *rest]:
+            return rest
+    return body
+
+
+def same(first: ast.AST, second: ast.AST) -> bool:
+    """Whether two nodes are the same code."""
+    return ast.unparse(first) == ast.unparse(second)
+
+
+def number(node: ast.AST | None) -> int | float | None:
+    """The value of a number literal, with its sign."""
+    match node:
+        case ast.Constant(int() | float() as value) if not isinstance(value, bool):
+            return value
+        case ast.UnaryOp(ast.USub(), operand) if (inner := number(operand)) is not None:
+            return -inner
+    return None

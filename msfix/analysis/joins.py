@@ -1,0 +1,89 @@
+"""The places at which values meet that a Tensor condition has parted."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..graph.scopes import Binding
+from .code import Code
+from .control import names_bound, position
+from .values import Values
+
+
+class Side(NamedTuple):
+    """One of the values that meet: an expression, or a binding with the node that best shows it."""
+
+    node: ast.AST
+    values: Values
+    binding: Binding | None = None
+
+
+class Join(NamedTuple):
+    node: ast.AST
+    test: ast.expr
+    sides: list[Side]
+    variable: str = ""
+
+    @property
+    def subject(self) -> str:
+        return f"`{self.variable}`" if self.variable else "The result"
+
+
+def joins(code: Code) -> list[Join]:
+    return [*_of_expressions(code), *_of_variables(code), *_of_returns(code)]
+
+
+def _columns(code: Code, node: ast.AST, test: ast.expr, values: list[ast.expr]) -> Iterator[Join]:
+    """Tuples of one length meet item by item."""
+    rows = [value.elts if isinstance(value, ast.Tuple) else [] for value in values]
+    for column in zip(*rows, strict=True) if all(rows) and len(set(map(len, rows))) == 1 else [values]:
+        yield Join(node, test, [Side(leaf, code.values(leaf)) for value in column for leaf in _leaves(value)])
+
+
+def _leaves(value: ast.expr) -> list[ast.expr]:
+    return _leaves(value.body) + _leaves(value.orelse) if isinstance(value, ast.IfExp) else [value]
+
+
+def _of_expressions(code: Code) -> Iterator[Join]:
+    for choice in code.nodes(ast.IfExp):
+        if code.is_tensor_test(choice.test):
+            yield from _columns(code, choice, choice.test, [choice.body, choice.orelse])
+
+
+def _of_variables(code: Code) -> Iterator[Join]:
+    for branch in code.nodes(ast.If):
+        for name in (
+            sorted(names_bound(branch) & code.scope.bindings.keys()) if code.is_tensor_test(branch.test) else ()
+        ):
+            bindings = code.flow.after(branch, name)
+            if any(code.scope.contains(branch, each.node) for each in bindings) and code.flow.is_read_after(
+                branch, name
+            ):
+                sides = [Side(each.value or each.node, code.kinds.held([each]), each) for each in bindings]
+                yield Join(branch, branch.test, sides, name)
+
+
+def _of_returns(code: Code) -> Iterator[Join]:
+    returns = code.nodes(ast.Return)
+    for first in returns if len(returns) > 1 else ():
+        test = next(code.tensor_tests_around(first), None)
+        if test:
+            decided = code.parent(test)
+            later = [
+                each.value
+                for each in returns
+                if each.value and (code.scope.contains(decided, each) or _falls_to(code, decided, each))
+            ]
+            yield from _columns(code, decided, test, later)
+            return
+
+
+def _falls_to(code: Code, statement: ast.AST, result: ast.Return) -> bool:
+    """Whether a return lies after a statement, and not in another branch of an `if` around it."""
+    shared = next(each for each in code.scope.ancestors(statement) if code.scope.contains(each, result))
+    is_apart = (
+        isinstance(shared, ast.If)
+        and any(code.scope.contains(each, statement) for each in shared.body)
+        and any(code.scope.contains(each, result) for each in shared.orelse)
+    )
+    return position(result) > position(statement) and not is_apart

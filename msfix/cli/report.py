@@ -1,0 +1,117 @@
+"""Printing the outcome of a run, writing its files, and choosing the exit status."""
+
+import json
+import sys
+from dataclasses import dataclass
+
+from ..compilers import measured, release
+from ..engine.passes import Outcome
+from ..errors import MsfixError
+from ..settings import Settings
+from ..sources.diffs import unified_diff
+from ..sources.documents import save
+from ..sources.store import open_document
+from . import formats
+from .terminal import diff_parts, show, show_bytes, shown, tell
+
+
+@dataclass(frozen=True)
+class Output:
+    """What to do with the outcomes."""
+
+    diff: bool = False
+    write: bool = False
+    format: str = "text"
+
+    @property
+    def fixes(self) -> bool:
+        return self.diff or self.write
+
+
+def save_all(outcomes: list[Outcome]) -> None:
+    for outcome in outcomes:
+        try:
+            if outcome.applied:
+                save(outcome.path, outcome.before, outcome.after)
+        except MsfixError as error:
+            outcome.fail(str(error))
+
+
+def report(outcomes: list[Outcome], output: Output, settings: list[Settings]) -> int:
+    """Print the result and the summary. Returns the exit status."""
+    if output.format == "json":
+        show([(json.dumps([row for outcome in outcomes for row in _records(outcome, output)], indent=2) + "\n", "")])
+    for outcome in outcomes:
+        if output.format == "github":
+            show((formats.annotation(finding), "") for finding in (outcome.left if output.write else outcome.found))
+        elif output.format == "text":
+            print_text(outcome, output)
+    summarise(outcomes, output, settings)
+    return exit_status(outcomes)
+
+
+def exit_status(outcomes: list[Outcome]) -> int:
+    return 2 if any(outcome.error for outcome in outcomes) else int(any(outcome.left for outcome in outcomes))
+
+
+def _records(outcome: Outcome, output: Output) -> list[dict[str, object]]:
+    """The findings in the file as it now is on the disk."""
+    findings, data = (outcome.left, outcome.after) if output.write else (outcome.found, outcome.before)
+    document = open_document(outcome.path, data) if findings else None
+    return [formats.record(finding, document) for finding in findings if document]
+
+
+def print_text(outcome: Outcome, output: Output) -> None:
+    if outcome.applied:
+        show((part for finding in outcome.applied for part in formats.headline(finding)), sys.stderr)
+    if outcome.applied and output.diff:
+        patch = unified_diff(formats.patch_name(outcome.path), outcome.before, outcome.after)
+        if sys.stdout.isatty():
+            encoding = open_document(outcome.path, outcome.before).encoding.removesuffix("-sig")
+            show(diff_parts(patch.decode(encoding, errors="replace")))
+        else:
+            show_bytes(patch)
+        if outcome.left:
+            tell("Left after this patch, at their new lines:")
+    if outcome.left:
+        show(
+            (part for finding in outcome.left for part in formats.text(finding)),
+            sys.stderr if output.diff else sys.stdout,
+        )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def summarise(outcomes: list[Outcome], output: Output, settings: list[Settings]) -> None:
+    for outcome in outcomes:
+        if outcome.error:
+            tell(f"msfix: {shown(outcome.path)}: {outcome.error}", "red")
+    usable = [outcome for outcome in outcomes if not outcome.error]
+    if outcomes and not usable:
+        return
+    functions, left = sum(each.functions for each in usable), [finding for each in usable for finding in each.left]
+    if not functions and not left:
+        tell(
+            f"No graph code found in {_count(len(usable), 'file')}. Use --entry NAME to treat a function as graph code."
+        )
+        return
+    targets = sorted({each.target + " strict" * (each.syntax_level == "strict") for each in settings})
+    lines = [
+        f"Checked {_count(functions, 'graph function')} in {_count(len(usable), 'file')} for MindSpore {' and '.join(targets)}."
+    ]
+    if output.fixes:
+        applied = [len(each.applied) for each in usable if each.applied]
+        lines.append(
+            f"{'Made' if output.write else 'Would make'} {_count(sum(applied), 'repair')} in {_count(len(applied), 'file')}."
+        )
+    safe, unsafe = (sum(finding.fix == kind for finding in left) for kind in ("safe", "unsafe"))
+    hints = [f"{safe} fixable with --write"] * bool(safe) + [f"{unsafe} with --write --unsafe"] * bool(unsafe)
+    lines.append(_count(len(left), "finding") + " left" * output.fixes + (f" ({', '.join(hints)})." if hints else "."))
+    tell(" ".join(lines), "bold")
+    if older := sum(each.older for each in usable):
+        tell(f"Older versions would reject {_count(older, 'more place')}; see them with --target 1.9.")
+    for target in sorted({each.target for each in settings}):
+        if release(target) != release(measured(target)):
+            tell(f"MindSpore {target} was not measured, so it is taken to behave as {measured(target)}.")

@@ -1,0 +1,1 @@
+"""Stage 5: run the rules, apply their fixes and look again."""

@@ -1,0 +1,1 @@
+"""Stage 2: what names refer to, and which functions the compiler reaches."""

@@ -1,0 +1,50 @@
+"""The files that are analysed together."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import MsfixError
+from ..sources.store import Store
+from ..sources.text import Source
+from .imports import Importer
+from .scopes import Module, Scope
+
+
+class Project:
+    """Callers and subclasses are sought in `given` alone. Imports may lead to any file."""
+
+    def __init__(self, store: Store, given: Iterable[Path], importer: Importer) -> None:
+        self.store = store
+        self.given = list(given)
+        self.importer = importer
+        self.errors: dict[Path, str] = {}
+        self._modules: dict[Path, Module | None] = {}
+
+    def module(self, path: Path) -> Module | None:
+        """The module of a file, or None where it cannot be read or parsed."""
+        if path not in self._modules:
+            try:
+                is_bare_folder = path.name == "__init__.py" and path not in self.store.current and not path.exists()
+                self._modules[path] = Module(Source(path, "") if is_bare_folder else self.store.source(path))
+            except MsfixError as error:
+                self.errors[path] = str(error)
+                self._modules[path] = None
+        return self._modules[path]
+
+    def imported(self, importer: Module, dotted: str, level: int = 0) -> Module | None:
+        path = self.importer.find(importer.path.parent, dotted, level)
+        return self.module(path) if path and (level or path != importer.path) else None
+
+    @cached_property
+    def texts(self) -> dict[Path, str]:
+        return {path: self.store.source(path).text for path in self.given}
+
+    def scopes_mentioning(self, word: str) -> Iterator[Scope]:
+        """The scopes of the given files in which a word, or the name that it is imported as, appears."""
+        pattern = re.escape(word) + r"\b"
+        for path, text in self.texts.items():
+            if word in text and re.search(pattern, text) and (module := self.module(path)):
+                aliases = re.findall(pattern + r"\s+as\s+(\w+)", text)
+                yield from module.scopes_matching("|".join([pattern, *(rf"\b{alias}\b" for alias in aliases)]))

@@ -1,0 +1,1 @@
+"""Stage 4: a rule's repair becomes text edits."""

@@ -1,0 +1,138 @@
+"""Source text: positions in it, its syntax tree, and edits to it."""
+
+import ast
+import re
+import sys
+import warnings
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import MsfixError
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+_STRING_OR_COMMENT = re.compile(
+    r'''"""(?:[^"\\]|\\.|"(?!""))*+"""|"(?:[^"\\\n]|\\.)*+"|'''
+    r"""'''(?:[^'\\]|\\.|'(?!''))*+'''|'(?:[^'\\\n]|\\.)*+'|(#[^\n]*)""",
+    re.DOTALL,
+)
+
+
+class Edit(NamedTuple):
+    """Put `text` in place of the characters from `start` to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+
+def splice(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that do not overlap. Insertions at one place keep their order."""
+    pieces, position = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        if start < position:
+            raise ValueError("two edits overlap")
+        pieces += [text[position:start], new]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def comments_in(text: str) -> dict[int, str]:
+    """The comments of Python text, by offset."""
+    return {match.start(): match[1] for match in _STRING_OR_COMMENT.finditer(text) if match[1]}
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike str.splitlines, this does not split at a form feed or U+2028."""
+    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+
+
+class Source:
+    """Python text. `raw` has the line ends as saved; `text`, which offsets refer to, has only "\\n"."""
+
+    def __init__(self, path: Path, raw: str) -> None:
+        self.path = path
+        self.raw = raw
+        self.text = LINE_END.sub("\n", raw) if "\r" in raw else raw
+
+    def parse(self) -> ast.Module:
+        """The syntax tree, or an MsfixError that says why there is none."""
+        return self._tree
+
+    @cached_property
+    def _tree(self) -> ast.Module:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(self.text)
+        except SyntaxError as error:
+            python = "{}.{}".format(*sys.version_info)
+            place = f"line {error.lineno}: " if error.lineno else ""
+            raise MsfixError(
+                f"{place}{error.msg} (read as Python {python}; run msfix on a newer Python if this is newer syntax)"
+            ) from error
+        except (RecursionError, MemoryError) as error:
+            raise MsfixError("the code is nested too deeply") from error
+        except ValueError as error:
+            raise MsfixError(str(error)) from error
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def comments(self) -> dict[int, str]:
+        return comments_in(self.text)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+
+    @cached_property
+    def _line_ends(self) -> list[re.Match[str]]:
+        return list(LINE_END.finditer(self.raw))
+
+    def line_start(self, line: int) -> int:
+        return min(self._starts[line - 1], len(self.text))
+
+    def line_end(self, line: int) -> int:
+        return self._starts[line] - 1
+
+    def indentation(self, line: int) -> str:
+        text = self.lines[line - 1].lstrip("\f")
+        return text[: len(text) - len(text.lstrip(" \t"))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line, from 1, and the column in characters, from 0."""
+        line = bisect_right(self._starts, offset)
+        return line, offset - self._starts[line - 1]
+
+    def span(self, node: ast.AST) -> tuple[int, int]:
+        """The offsets at which a node starts and ends."""
+        place = vars(node)
+        return (
+            self._offset(place["lineno"], place["col_offset"]),
+            self._offset(place["end_lineno"], place["end_col_offset"]),
+        )
+
+    def segment(self, node: ast.AST) -> str:
+        return self.text[slice(*self.span(node))]
+
+    def edited(self, edits: Iterable[Edit]) -> "Source":
+        """The text after the edits. New lines end as the line that they are written into."""
+        return Source(self.path, splice(self.raw, map(self._raw_edit, edits)))
+
+    def _offset(self, line: int, utf8_column: int) -> int:
+        text = self.lines[line - 1]
+        return self._starts[line - 1] + (utf8_column if text.isascii() else len(text.encode()[:utf8_column].decode()))
+
+    def _raw_edit(self, edit: Edit) -> Edit:
+        if self.raw is self.text:
+            return edit
+        ends = self._line_ends
+        (line, column), (last_line, last_column) = self.position(edit.start), self.position(edit.end)
+        start, end = (ends[number - 2].end() if number > 1 else 0 for number in (line, last_line))
+        line_end = ends[min(line, len(ends)) - 1][0]
+        return Edit(start + column, end + last_column, edit.text.replace("\n", line_end))

@@ -1,0 +1,1 @@
+"""Run the original and the rewritten code, and compare what they compute."""

@@ -1,0 +1,1 @@
+"""One module for each rule. Each offers its rule as RULE."""

@@ -1,0 +1,163 @@
+"""Numbers that a loop carries, where a Tensor ends the loop or it is too long to unroll."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from ...analysis.code import Code
+from ...analysis.control import Loop, is_endless, jumps, names_bound, names_read, position, within
+from ...analysis.effects import is_pure
+from ...analysis.shapes import carried, shape_change
+from ...analysis.values import NUMBERS, Kind
+from ...compilers import Compiler
+from ...errors import Refusal
+from ...graph.scopes import Binding
+from ...rewrite.editor import Rewrite
+from ...rewrite.precedence import Level
+from ...rule import Problem
+from .counters import Counters, dtype_of
+from .rounds import is_too_long, range_arguments
+from .seeds import seed_before, sole_start
+
+
+def check(code: Code, handled: set[str]) -> Iterator[Problem]:
+    for loop in sorted(code.nodes(ast.While, ast.For), key=position):
+        if isinstance(loop, ast.For) and not range_arguments(code, loop):
+            continue
+        bound = _tensor_bound(code, loop)
+        if is_too_long(code, loop):
+            message, fails = "This loop is unrolled, and has too many rounds for the call depth limit.", Compiler.ALL
+        elif bound and isinstance(loop, ast.For):
+            if code.values(bound).assumed or not code.values(bound).is_tensor:
+                continue
+            message, fails = "`range` does not take a Tensor in graph mode.", Compiler.ALL
+        elif bound and (numbers := _carried_numbers(code, loop, certain=True)):
+            grows = [name for name, inside in numbers.items() if not code.kinds.held(inside).is_number]
+            why = "becomes a Tensor in" if grows else "makes 1.9 unroll, without end,"
+            name = (grows or list(numbers))[0]
+            message = f"The Python number `{name}` {why} a loop that a Tensor ends.{code.assumption(bound)}"
+            fails = Compiler.ALL if grows else Compiler.V1_9
+        else:
+            continue
+        handled.update(_carried_numbers(code, loop))
+        yield Problem(loop, message, partial(fix, loop, bound), fails=fails)
+
+
+def _tensor_bound(code: Code, loop: Loop) -> ast.expr | None:
+    """The Tensor that decides when a loop ends."""
+    if isinstance(loop, ast.For):
+        return next((each for each in range_arguments(code, loop) if code.values(each).may_be(Kind.TENSOR)), None)
+    exits = [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)] if is_endless(loop) else []
+    tests = [test for each in exits for test in code.tensor_tests_around(each) if code.scope.contains(loop, test)]
+    is_count = (
+        isinstance(loop.test, ast.Name)
+        and code.values(loop.test).may_be(Kind.TENSOR)
+        and loop.test.id in names_bound(loop.body)
+    )
+    return loop.test if is_count or code.is_tensor_test(loop.test) else next(iter(tests), None)
+
+
+def _carried_numbers(code: Code, loop: Loop, certain: bool = False) -> dict[str, list[Binding]]:
+    """The carried variables that may be numbers as the loop starts, or with `certain` those that are."""
+    found = {}
+    for name, inside in carried(code, loop).items():
+        starts = [binding for binding in code.flow.before(loop, name) if binding not in inside]
+        start = code.kinds.held(starts)
+        if start.is_number or (
+            start.may_be(*NUMBERS) and (not certain or any(code.kinds.held([b]).is_number for b in starts))
+        ):
+            found[name] = inside
+    return found
+
+
+def fix(loop: Loop, bound: ast.expr | None, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    is_surely_dynamic = bound and code.values(bound).is_tensor and not code.values(bound).assumed
+    if change := shape_change(code, loop, unknown_too=not is_surely_dynamic):
+        raise Refusal(f"{code.quote(change)} may change a shape, which only an unrolled loop can do")
+    if loop.orelse:
+        raise Refusal("the loop has an `else`")
+    numbers = _carried_numbers(code, loop)
+    either = _int_or_tensor(code, loop, numbers)
+    counting = {name for name, inside in numbers.items() if code.kinds.held(inside).is_number}
+    accumulators = [name for name in numbers if name not in counting and name not in either]
+    counters = Counters(rewrite, loop, [*accumulators, *either])
+    for name in [*either, *(name for name in numbers if name in counting and name not in either)]:
+        starts = code.flow.before(loop, name)
+        dtype = dtype_of(code, [*starts, *numbers.get(name, ())])
+        counters.add([*starts, *(numbers.get(name, ()) if name in either else ())], dtype)
+        _start_counter(counters, name, dtype)
+    for name in accumulators:
+        seed_before(
+            rewrite,
+            loop,
+            name,
+            [b for b in code.flow.each_round(loop, name) if b in numbers[name]] or numbers[name],
+            either,
+        )
+        for binding in numbers[name]:
+            counters.write_out(binding.statement)
+    if isinstance(loop, ast.For):
+        _as_while(counters, loop)
+    counters.apply()
+
+
+def _int_or_tensor(code: Code, loop: Loop, numbers: dict[str, list[Binding]]) -> list[str]:
+    """The variables that are an int in one call and a Tensor in another, and that the carried numbers depend on."""
+    updates = [binding.statement for inside in numbers.values() for binding in inside]
+    found = []
+    for name in sorted(names_read(updates) & code.scope.bindings.keys()):
+        starts = [code.kinds.held([binding]) for binding in code.flow.before(loop, name)]
+        if (
+            starts
+            and all(each.may_be(Kind.TENSOR) for each in starts)
+            and any(each.may_be(*NUMBERS) for each in starts)
+        ):
+            found.append(name)
+    return found
+
+
+def _start_counter(counters: Counters, name: str, dtype: str) -> None:
+    rewrite, loop = counters.rewrite, counters.loop
+    value = sole_start(rewrite, loop, name)
+    if value and rewrite.code.values(value).is_number:
+        counters.start_with(value, dtype)
+        return
+    kind = (
+        rewrite.spell("builtins.int")
+        if dtype == "int64"
+        else f"({rewrite.spell('builtins.int')}, {rewrite.spell('builtins.float')})"
+    )
+    rewrite.insert_before(
+        loop,
+        f"{name} = {counters.constant(name, dtype)} if {rewrite.spell('builtins.isinstance')}({name}, {kind}) else {name}",
+    )
+
+
+def _as_while(counters: Counters, loop: ast.For) -> None:
+    rewrite, code = counters.rewrite, counters.code
+    bounds = range_arguments(code, loop)
+    start, stop = (None, bounds[0]) if len(bounds) == 1 else bounds[:2]
+    stride = code.values(bounds[2]).constant if len(bounds) == 3 else 1
+    if not stride or not isinstance(loop.target, ast.Name) or (start and not code.values(start).are(Kind.INT)):
+        raise Refusal("the start or the step of the range is not a known int")
+    limit, variable = rewrite.text(stop, level=Level.BIT_OR), loop.target.id
+    if not is_pure(code, *bounds) or names_read(bounds) & {variable, *names_bound(loop.body)}:
+        rewrite.insert_before(loop, f"{(limit := rewrite.fresh('stop'))} = {rewrite.text(stop)}")
+    own = [binding for binding in code.scope.bindings[variable] if binding.statement is loop]
+    is_read = bool(code.flow.uses(own[0]))
+    steps_first = (
+        bool(jumps(loop.body, ast.Continue))
+        or variable in names_bound(loop.body)
+        or (is_read and code.flow.is_read_after(loop, variable))
+    )
+    counter = variable if is_read and not steps_first else rewrite.fresh("step", "round_number")
+    counters.add(own, "int64")
+    rewrite.insert_before(loop, f"{counter} = {counters.constant(rewrite.text(start) if start else '0', 'int64')}")
+    header_end = rewrite.source.text.index(":", rewrite.source.span(loop.iter)[1])
+    rewrite.edit(rewrite.source.span(loop)[0], header_end, f"while {counter} {'<' if stride > 0 else '>'} {limit}")
+    step = f"{counter} = {counter} {'+' if stride > 0 else '-'} {abs(stride)}"
+    if steps_first:
+        rewrite.insert_before(loop.body[0], f"{variable} = {counter}\n{step}" if is_read else step)
+    else:
+        rewrite.insert_after(loop.body[-1], step)

@@ -1,0 +1,76 @@
+"""Whether a loop on Python ints runs too many rounds to be unrolled."""
+
+import ast
+from collections.abc import Sequence
+from itertools import islice, product
+from typing import Any
+
+from ...analysis.code import Code
+from ...analysis.control import Loop, always_leaves, names_bound, names_read
+from ...analysis.values import ARITHMETIC, Kind, evaluate
+from ...graph.scopes import assignments
+
+# Each round takes two of the compiler's 1,000 frames.
+LIMIT = 495
+
+
+def is_too_long(code: Code, loop: Loop) -> bool:
+    if isinstance(loop, ast.For):
+        bounds = [code.values(each) for each in range_arguments(code, loop)]
+        choices = product(*([int(size) for size in each.constants] if each.are(Kind.INT) else [] for each in bounds))
+        return any(sizes and 0 not in sizes[2:] and len(range(*sizes)[:LIMIT]) == LIMIT for sizes in islice(choices, 8))
+    starts = {
+        name: code.kinds.held(code.flow.before(loop, name)).constants
+        for name in names_read(loop) & code.scope.bindings.keys()
+    }
+    starts = {name: sizes for name, sizes in starts.items() if sizes}
+    return any(
+        _Run(code, dict(zip(starts, sizes, strict=True))).reaches_limit(loop)
+        for sizes in islice(product(*starts.values()), 8)
+    )
+
+
+def range_arguments(code: Code, loop: ast.For) -> list[ast.expr]:
+    is_range = isinstance(loop.iter, ast.Call) and code.builtin(loop.iter) == "range" and len(loop.iter.args) <= 3
+    return loop.iter.args if is_range and isinstance(loop.iter, ast.Call) else []
+
+
+class _Run:
+    """Runs a loop on the numbers that are known, and passes over everything else."""
+
+    def __init__(self, code: Code, known: dict[str, Any]) -> None:
+        self.code, self.known = code, known
+        self.is_counted = False
+
+    def reaches_limit(self, loop: ast.While) -> bool:
+        rounds = 0
+        while rounds < LIMIT and self._value(loop.test) and self._goes_on(loop.body):
+            rounds += 1
+        return rounds == LIMIT and (self.is_counted or not isinstance(loop.test, ast.Constant))
+
+    def _value(self, node: ast.expr) -> Any:
+        def known(part: ast.expr) -> Any:
+            is_local = isinstance(part, ast.Name) and part.id in self.code.scope.bindings
+            return self.known.get(getattr(part, "id", "")) if is_local else self.code.values(part).constant
+
+        return evaluate(node, known)
+
+    def _goes_on(self, body: Sequence[ast.stmt]) -> bool:
+        for statement in body:
+            new: dict[str, Any] = dict.fromkeys(names_bound(statement))
+            match statement:
+                case ast.Return() | ast.Break() | ast.Raise():
+                    return False
+                case ast.If(test, inner, orelse) if (holds := self._value(test)) is not None:
+                    self.is_counted |= always_leaves(inner) or always_leaves(orelse)
+                    if not self._goes_on(inner if holds else orelse):
+                        return False
+                    continue
+                case ast.AugAssign(ast.Name(name) as target, op, value) if type(op) in ARITHMETIC:
+                    new[name] = self._value(ast.BinOp(target, op, value))
+                case ast.Assign():
+                    new |= {
+                        getattr(each, "id", ""): value and self._value(value) for each, value in assignments(statement)
+                    }
+            self.known |= new
+        return True
