@@ -34,6 +34,7 @@ class Flow:
                 where = scope.statement_of(binding.node) if is_walrus else binding.statement
                 kill, gen = self._effects.get(where, (0, 0))
                 self._effects[where] = kill | (unbound if is_walrus else mask), gen | unbound << index
+        self._unbound = start
         self._before[None] = self._bind(scope.node, start)
         self._block(scope.body, self._before[None])
 
@@ -88,6 +89,9 @@ class Flow:
             head |= end | jumped[ast.Continue]
         self._heads[loop] = head
         finished = self._bind(loop, head) if isinstance(loop, ast.While) else head
+        if isinstance(loop, ast.For) and _is_never_empty(loop.iter):
+            # The compiler still takes a name that only the body binds for unbound.
+            finished = end | jumped[ast.Continue] | (head & self._unbound if end | jumped[ast.Continue] else 0)
         return self._block(loop.orelse, 0 if is_endless(loop) else finished) | jumped[ast.Break]
 
     def _select(self, state: int, name: str) -> list[Binding | None]:
@@ -171,6 +175,13 @@ def name_of(binding: Binding) -> str:
     return (
         node.id if isinstance(node, ast.Name) else node.arg if isinstance(node, ast.arg) else getattr(node, "name", "")
     )
+
+
+def _is_never_empty(source: ast.expr) -> bool:
+    match source:
+        case ast.Call(ast.Name("range"), [ast.Constant(int(count))]):
+            return count > 0
+    return isinstance(source, ast.Tuple | ast.List) and any(not isinstance(each, ast.Starred) for each in source.elts)
 
 
 def _is_exhaustive(statement: ast.stmt) -> bool:

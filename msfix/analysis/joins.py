@@ -56,6 +56,10 @@ def _of_variables(code: Code) -> Iterator[Join]:
             sorted(names_bound(branch) & code.scope.bindings.keys()) if code.is_tensor_test(branch.test) else ()
         ):
             bindings = code.flow.after(branch, name)
+            earlier = [each for each in bindings if not code.scope.contains(branch, each.node)]
+            if len({value.kind for value in code.kinds.held(earlier)}) > 1:
+                # Which of these reaches the branch is for the compiler to say.
+                bindings = [each for each in bindings if each not in earlier]
             if any(code.scope.contains(branch, each.node) for each in bindings) and code.flow.is_read_after(
                 branch, name
             ):

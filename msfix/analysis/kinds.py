@@ -186,7 +186,7 @@ class Kinds:
             return self._given.get(parameter.arg, default)
         passed = []
         for call, scope in graph.callers.of(function):
-            if scope is not function and isinstance(call, ast.Call):
+            if scope is not function:
                 bound = arguments(self.names, call, scope, function)
                 argument = bound.get(parameter.arg) if bound else None
                 passed.append(

@@ -1,10 +1,10 @@
 """Calls to the project's functions: where they are, and which argument goes to which parameter."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .names import Names
+from .names import Expression, Names, Referent
 from .scopes import Class, Function, Scope, assignments, last_name
 
 
@@ -12,6 +12,11 @@ class Site(NamedTuple):
     """A node, with the scope that it is in."""
 
     node: ast.expr | ast.stmt
+    scope: Scope
+
+
+class Call(NamedTuple):
+    node: ast.Call
     scope: Scope
 
 
@@ -40,21 +45,34 @@ class Callers:
 
     def __init__(self, names: Names) -> None:
         self.names = names
-        self._sites: dict[Function, list[Site]] = {}
-        self._by_callee: dict[Scope, dict[Function, list[Site]]] = {}
+        self._sites: dict[Function, list[Call]] = {}
+        self._by_callee: dict[Scope, dict[Function, list[Call]]] = {}
 
-    def of(self, function: Function) -> list[Site]:
+    def of(self, function: Function) -> list[Call]:
         if function not in self._sites:
             scopes = dict.fromkeys(self._candidates(function))
             self._sites[function] = [site for scope in scopes for site in self._calls_in(scope).get(function, ())]
         return self._sites[function]
 
-    def _calls_in(self, scope: Scope) -> dict[Function, list[Site]]:
+    def traced(self, referents: Iterable[Referent]) -> Iterator[Referent]:
+        """Referents, with the default and the callers' arguments in place of each that is a function's parameter."""
+        for referent in referents:
+            match referent:
+                case Expression(ast.arg(name), Function() as function):
+                    if name in function.defaults:
+                        yield from self.names.resolve(function.defaults[name], function.parent or function)
+                    for call, scope in self.of(function):
+                        if argument := (arguments(self.names, call, scope, function) or {}).get(name):
+                            yield from self.names.resolve(argument, scope)
+                case _:
+                    yield referent
+
+    def _calls_in(self, scope: Scope) -> dict[Function, list[Call]]:
         if scope not in self._by_callee:
             found = self._by_callee[scope] = {}
             for call in scope.nodes(ast.Call):
                 for callee in self.names.callees(call, scope):
-                    found.setdefault(callee, []).append(Site(call, scope))
+                    found.setdefault(callee, []).append(Call(call, scope))
         return self._by_callee[scope]
 
     def _candidates(self, function: Function) -> Iterator[Scope]:

@@ -11,6 +11,8 @@ from ..sources.text import Source
 from .imports import Importer
 from .scopes import Module, Scope
 
+_OUTSIDE_STORE = re.compile(r"\n[ \t]*+(?:self\.)?+[\w.]+\.(\w+) *[-+*/]?=[^=]")
+
 
 class Project:
     """Callers and subclasses are sought in `given` alone. Imports may lead to any file."""
@@ -40,6 +42,11 @@ class Project:
     @cached_property
     def texts(self) -> dict[Path, str]:
         return {path: self.store.source(path).text for path in self.given}
+
+    @cached_property
+    def attributes_set_from_outside(self) -> set[str]:
+        """The `b` of each line that starts with `a.b = `, where `a` is not just `self`."""
+        return {name for text in self.texts.values() for name in _OUTSIDE_STORE.findall(text)}
 
     def scopes_mentioning(self, word: str) -> Iterator[Scope]:
         """The scopes of the given files in which a word, or the name that it is imported as, appears."""

@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from .calls import Callers, Site, arguments
+from .calls import Callers, Site
 from .entries import Entries, runs_on_host
-from .names import Expression, Instance, Names, Referent, made_by
+from .names import Instance, Names, Referent, made_by
 from .project import Project
-from .scopes import Class, Function, Scope, last_name
+from .scopes import Class, Function, Scope
 
 
 class GraphCode:
@@ -76,7 +76,14 @@ class GraphCode:
             if isinstance(node, ast.Name) and self._is_plain_local(node, caller):
                 continue
             if isinstance(node, ast.Lambda) or isinstance(getattr(node, "ctx", None), ast.Load):
-                for referent in self.names.resolve(node, caller):
+                referents = self.names.resolve(node, caller)
+                if isinstance(node, ast.Attribute) and getattr(caller.parent_of(node), "func", None) is node:
+                    # Host code may have passed in the function that is called here.
+                    referents = [
+                        *referents,
+                        *(each for each in self.callers.traced(referents) if isinstance(each, Function)),
+                    ]
+                for referent in dict.fromkeys(referents):
                     for function in self._functions_in(referent):
                         yield node, function
 
@@ -104,8 +111,6 @@ class GraphCode:
                 yield from self.names.resolve(function, scope)
             case Instance(_, _, scope) if made_by(referent) == "mindspore.ops.MultitypeFuncGraph":
                 yield from self._registered(referent, scope)
-            case Expression(ast.arg(name), Function() as setter) if setter not in self:
-                yield from self._passed(name, setter)
 
     def _registered(self, registry: Referent, scope: Scope) -> Iterator[Scope]:
         for definition in scope.definitions:
@@ -113,20 +118,3 @@ class GraphCode:
                 match decorator:
                     case ast.Call(ast.Attribute(owner, "register")) if registry in self.names.resolve(owner, scope):
                         yield scope.child(definition)
-
-    def _passed(self, parameter: str, setter: Function) -> Iterator[Referent]:
-        """The functions that host code passes for a parameter, which graph code then calls through `self`."""
-        owner = setter.parent
-        if not isinstance(owner, Class):
-            return
-        holders = [
-            name for name, stores in owner.fields.items() for b in stores if b.value and last_name(b.value) == parameter
-        ]
-        if not any(f".{name}(" in owner.module.source.text for name in holders):
-            return
-        if parameter in setter.defaults:
-            yield from self.names.resolve(setter.defaults[parameter], owner)
-        for call, scope in self.callers.of(setter):
-            assert isinstance(call, ast.Call)
-            if argument := (arguments(self.names, call, scope, setter) or {}).get(parameter):
-                yield from (each for each in self.names.resolve(argument, scope) if isinstance(each, Function))

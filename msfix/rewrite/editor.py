@@ -111,6 +111,11 @@ class Rewrite:
         """A compound statement."""
         return "\n".join([header, *(layout.indent(statement, self.unit) for statement in body if statement)])
 
+    def indented_like(self, statement: ast.stmt, text: str) -> str:
+        """Statements as they must be written where another statement starts."""
+        margin = self._margin(statement)
+        return layout.indent(text, margin)[len(margin) :]
+
     def string(self, value: str) -> str:
         """A string literal in the quotes that the file prefers."""
         text = self.source.text
@@ -164,8 +169,7 @@ class Rewrite:
         if isinstance(node, ast.stmt):
             if "\n" in text:
                 self._open_line(node)
-            text = layout.indent(text, margin := self._margin(node))[len(margin) :]
-            self.edit(*self._span(node), text)
+            self.edit(*self._span(node), self.indented_like(node, text))
         else:
             self.edit(*self._placed(node, text))
 
@@ -177,13 +181,12 @@ class Rewrite:
         """Put statements in place of a run of statements and the comment that ends it."""
         for statement in (body[0], body[-1]):
             self._open_line(statement)
-        margin = self._margin(body[0])
-        self.edit(self._span(body[0])[0], self.end_of(body[-1]), layout.indent(text, margin)[len(margin) :])
+        self.edit(self._span(body[0])[0], self.end_of(body[-1]), self.indented_like(body[0], text))
 
     def insert_before(self, statement: ast.stmt, text: str) -> None:
         self._open_line(statement)
-        start, margin = self._span(statement)[0], self._margin(statement)
-        self.edit(start, start, f"{layout.indent(text, margin)[len(margin) :]}\n{margin}")
+        start = self._span(statement)[0]
+        self.edit(start, start, f"{self.indented_like(statement, text)}\n{self._margin(statement)}")
 
     def insert_after(self, statement: ast.stmt, text: str) -> None:
         self._open_line(statement)

@@ -1,7 +1,7 @@
 """Computing part of an expression in statements that stand before its own."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from ..analysis.code import Code
 from ..analysis.control import end_position, names_bound, names_read, position
@@ -22,13 +22,21 @@ def result_name(rewrite: Rewrite, node: ast.expr, *hints: str) -> str:
     return rewrite.fresh(*hints)
 
 
-def hoist(rewrite: Rewrite, node: ast.expr, parts: list[Part], result: str, *, pure: bool | None = None) -> None:
+def hoist(
+    rewrite: Rewrite,
+    node: ast.expr,
+    parts: list[Part],
+    result: str,
+    *,
+    pure: bool | None = None,
+    rebinds: Set[str] = frozenset(),
+) -> None:
     """Run `parts` just where `node` was evaluated, and put `result` in its place."""
     code = rewrite.code
     statement = code.scope.statement_of(node)
     if not statement or is_in_comprehension(code, node):
         raise Refusal("it stands inside a lambda or a comprehension, where no statement can go")
-    check_order(code, node, statement, is_pure(code, node) if pure is None else pure)
+    check_order(code, node, statement, is_pure(code, node) if pure is None else pure, rebinds)
     guards = list(_guards(rewrite, node, statement))
     changes: dict[ast.AST, str] = {node: result}
     if guards:
@@ -70,9 +78,9 @@ def _is_bound(code: Code, statement: ast.stmt, name: str) -> bool:
     return name in code.scope.bindings and code.flow.is_bound_before(statement, name)
 
 
-def check_order(code: Code, node: ast.expr, statement: ast.AST, pure: bool) -> None:
+def check_order(code: Code, node: ast.expr, statement: ast.AST, pure: bool, rebinds: Set[str] = frozenset()) -> None:
     """Refuse unless `node` may change places with all that its statement evaluates before it."""
-    rebound = {walrus.target.id for walrus in ast.walk(node) if isinstance(walrus, ast.NamedExpr)}
+    rebound = rebinds | {walrus.target.id for walrus in ast.walk(node) if isinstance(walrus, ast.NamedExpr)}
     for earlier in _evaluated_before(code, node, statement):
         commutes = is_pure(code, earlier) if pure else is_stable(code, earlier)
         walruses = [each for each in ast.walk(earlier) if isinstance(each, ast.NamedExpr)]

@@ -1,0 +1,120 @@
+"""What differs between the paths that a Tensor chooses among, and must not."""
+
+import ast
+from collections.abc import Iterator
+
+from ..analysis import operations
+from ..analysis.code import Code
+from ..analysis.joins import Join, joins
+from ..analysis.shapes import shape_change
+from ..analysis.values import Kind
+from ..compilers import Compiler
+from ..rule import Problem, Rule
+
+
+def check(code: Code) -> Iterator[Problem]:
+    for join in joins(code):
+        yield from _mismatch(code, join)
+    for loop in code.nodes(ast.While):
+        is_dynamic = (
+            code.is_tensor_test(loop.test) and code.values(loop.test).is_tensor and not code.values(loop.test).assumed
+        )
+        if is_dynamic and isinstance(change := shape_change(code, loop, unknown_too=False), ast.stmt):
+            yield Problem(
+                change,
+                "This changes a shape in a loop that a Tensor ends.",
+                advice="Keep each shape fixed: allocate the largest, and mask it.",
+                certain=False,
+            )
+    for call in code.nodes(ast.Call):
+        if (
+            isinstance(call.func, ast.Attribute)
+            and call.func.attr in operations.MUTATING_METHODS
+            and code.values(call.func.value).are(Kind.SEQUENCE)
+        ):
+            if test := next(code.tensor_tests_around(call), None):
+                message = (
+                    f"The length of {code.quote(call.func.value)} depends on {code.quote(test)}.{code.assumption(test)}"
+                )
+                yield Problem(
+                    call,
+                    message,
+                    advice="Keep every item and mask the unwanted ones, or accumulate into a Tensor.",
+                    certain=not code.values(test).assumed,
+                )
+    for statement in (*code.nodes(ast.Raise), *code.nodes(ast.Assert)):
+        tests = [statement.test] if isinstance(statement, ast.Assert) and code.is_tensor_test(statement.test) else []
+        if any(not code.values(each).assumed for each in (*tests, *code.tensor_tests_around(statement))):
+            yield Problem(
+                statement,
+                "This version cannot raise an error that depends on a Tensor.",
+                advice="Check the value outside the graph.",
+                fails=Compiler.OLD,
+            )
+
+
+def _mismatch(code: Code, join: Join) -> Iterator[Problem]:
+    sides = [side for side in join.sides if side.values]
+    last = sides[-1].node if sides else join.node
+    where = f"on the two sides of {code.quote(join.test)}.{code.assumption(join.test)}"
+    is_certain = not code.values(join.test).assumed
+    if len(dtypes := sorted({side.values.dtype for side in sides if side.values.is_tensor} - {""})) > 1:
+        yield Problem(last, f"{join.subject} is {' and '.join(dtypes)} {where}", certain=is_certain)
+    elif (
+        any(side.values.are(Kind.NONE) for side in sides)
+        and any(side.values.is_tensor for side in sides)
+        and is_certain
+    ):
+        yield Problem(last, f"{join.subject} is None and a Tensor {where}", fails=Compiler.OLD | Compiler.STRICT)
+    elif (
+        any(side.values.are(Kind.INT) for side in sides)
+        and any(side.values.are(Kind.FLOAT) for side in sides)
+        and is_certain
+    ):
+        yield Problem(
+            last,
+            f"{join.subject} is an int and a float {where}",
+            advice="Write both as floats.",
+            fails=Compiler.OLD | Compiler.STRICT,
+        )
+    elif (
+        is_certain
+        and len(relations := {_relation(code, side.node, side.values.is_tensor) for side in sides} - {None}) > 1
+    ):
+        yield Problem(last, f"{join.subject} may differ in shape or dtype {where}", certain=False)
+
+
+def _relation(code: Code, node: ast.AST, is_tensor: bool) -> str | None:
+    """What the last operation of a side does to its operand, where that can be told."""
+    if not is_tensor:
+        return None
+    if isinstance(node, ast.Call):
+        operation = code.operation(node)
+        return "reduced" if operation in operations.REDUCTIONS else None
+    if isinstance(node, ast.Subscript):
+        return "sliced" if isinstance(node.slice, ast.Slice) else None
+    reduces = any(isinstance(each, ast.Call | ast.Subscript) for each in ast.walk(node))
+    are_inputs = all(
+        isinstance(b.node, ast.arg)
+        for name in ast.walk(node)
+        if isinstance(name, ast.Name)
+        for b in code.flow.reaching(name)
+    )
+    return "whole" if are_inputs and not reduces else None
+
+
+RULE = Rule(
+    name="branch-join",
+    summary="a dtype, shape or length that depends on a Tensor condition",
+    explanation="When a Tensor chooses the path, the compiler builds all paths, and each variable must leave them with "
+    "one type, dtype and shape. Old versions cannot raise an error on such a path either.",
+    advice="Cast and broadcast so that both sides agree, or compute both and choose with ops.select.",
+    symptom="Cannot join the return values of different branches, perhaps you need to make them equal.",
+    messages=(
+        "Cannot join the return values",
+        "(Type|Shape) Join Failed",
+        "do not join",
+        "only supports raise in constant",
+    ),
+    check=check,
+)

@@ -1,0 +1,72 @@
+"""A chained comparison becomes `and`, and `is` with a value becomes `==`."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from ..analysis.code import Code
+from ..analysis.control import within
+from ..analysis.effects import is_pure
+from ..compilers import Compiler
+from ..errors import Refusal
+from ..graph.framework import DTYPES
+from ..rewrite.editor import Rewrite
+from ..rewrite.hoisting import hoist, is_in_comprehension
+from ..rewrite.precedence import COMPARATORS, Level
+from ..rule import Problem, Rule
+
+
+def check(code: Code) -> Iterator[Problem]:
+    for test in code.nodes(ast.Compare):
+        other = test.comparators[0]
+        if len(test.ops) > 1:
+            yield Problem(test, "This version does not support a chained comparison.", partial(unchain, test))
+        elif isinstance(test.ops[0], ast.Is | ast.IsNot) and not (
+            isinstance(other, ast.Constant) and isinstance(other.value, bool | None)
+        ):
+            is_dtype = code.external(other).rpartition(".")[2] in DTYPES
+            unsafe = "" if is_dtype else "`==` also holds for an equal value that is another object."
+            message = "This version supports `is` only with None, True and False."
+            yield Problem(test, message, partial(compare_values, test), unsafe)
+
+
+def unchain(test: ast.Compare, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    sides = [rewrite.text(side, level=Level.BIT_OR) for side in (test.left, *test.comparators)]
+    middle = test.comparators[0]
+    is_cheap = all(is_pure(code, side) for side in test.comparators[:-1]) and (
+        not within(middle, ast.Call)
+        or len(test.ops) > 2
+        or is_in_comprehension(code, test)
+        or not code.scope.statement_of(test)
+    )
+    if not is_cheap and not is_pure(code, *test.comparators[1:-1]):
+        raise Refusal("a middle operand has a side effect")
+    if not is_cheap:
+        sides[1] = rewrite.fresh("value")
+    text = " and ".join(
+        f"{sides[index]} {COMPARATORS[type(op)]} {sides[index + 1]}" for index, op in enumerate(test.ops)
+    )
+    if is_cheap:
+        rewrite.replace(test, text)
+    elif is_pure(code, test.left, middle) or isinstance(test.left, ast.Constant):
+        hoist(rewrite, test, [f"{sides[1]} = {rewrite.text(middle)}"], text)
+    else:
+        raise Refusal("its operands have side effects")
+
+
+def compare_values(test: ast.Compare, rewrite: Rewrite) -> None:
+    left, right = (rewrite.text(side, level=Level.BIT_OR) for side in (test.left, test.comparators[0]))
+    rewrite.replace(test, f"{left} {'==' if isinstance(test.ops[0], ast.Is) else '!='} {right}")
+
+
+RULE = Rule(
+    name="comparison",
+    summary="a chained comparison, or `is` with a value",
+    explanation="Old compilers take one operator in a comparison, and `is` only with None, True and False.",
+    advice="Join single comparisons with `and`, and compare values with `==`.",
+    symptom="Only support comparison with 1 operator, but got 2",
+    messages=("comparison with 1 operator", "supports? only one operator", "For syntax like 'a is", "only support one"),
+    check=check,
+    fails=Compiler.OLD,
+)

@@ -1,0 +1,223 @@
+"""NumPy, `math` and `get_context` in graph code become MindSpore's operations, or run at compile time."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from ..analysis.code import Code
+from ..analysis.control import names_read, within
+from ..analysis.values import NUMBERS, Kind
+from ..compilers import Compiler
+from ..errors import Refusal
+from ..graph.framework import DTYPES, words
+from ..graph.scopes import last_name
+from ..rewrite.editor import Rewrite
+from ..rule import Problem, Rule
+
+_FUNCTIONS = words("abs exp log sqrt tanh sin cos floor ceil square maximum minimum matmul zeros_like ones_like")
+_RENAMED = {"fabs": "abs", "absolute": "abs", "power": "pow", "pow": "pow"}
+_METHODS = words("sum mean max min reshape transpose clip")
+_WITHOUT_INTERPRETER = Compiler.OLD | Compiler.STRICT
+
+
+def check(code: Code) -> Iterator[Problem]:
+    roots: set[ast.AST] = set()
+    for call in code.nodes(ast.Call):
+        name = code.external(call.func)
+        is_export = _is_export(call)
+        if not (is_export or name.startswith(("numpy.", "math.")) or name == "mindspore.get_context"):
+            continue
+        if any(around in roots for around in (call, *code.scope.ancestors(call))):
+            continue
+        if name == "mindspore.get_context":
+            yield Problem(call, "Graph mode does not support `get_context`.", partial(at_compile_time, call, name))
+        elif name in ("numpy.finfo", "numpy.iinfo"):
+            roots.add(call)
+            if names_read(call) & code.scope.bindings.keys() or code.builtin(code.parent(code.parent(call))) not in (
+                "float",
+                "int",
+            ):
+                yield Problem(
+                    call,
+                    f"This target cannot ask `{name}` inside the graph.",
+                    partial(limit_of_dtype, call),
+                    fails=_WITHOUT_INTERPRETER,
+                )
+        elif is_export or any(
+            _is_tensor(code, each) or any(map(_is_export, within(each, ast.Call))) for each in call.args
+        ):
+            roots.add(root := _extent(code, call))
+            yield _round_trip(code, call, root, name)
+        elif problem := _on_constants(code, call, name):
+            roots.add(call)
+            yield problem
+
+
+def _is_export(call: ast.Call) -> bool:
+    return isinstance(call.func, ast.Attribute) and call.func.attr in ("asnumpy", "numpy") and not call.args
+
+
+def _is_tensor(code: Code, node: ast.expr) -> bool:
+    return code.values(node).is_tensor
+
+
+def _round_trip(code: Code, call: ast.Call, root: ast.expr, name: str) -> Problem:
+    unsafe = "the gradient now flows through this value, and it is computed in the Tensor's dtype."
+    if name.startswith("math."):
+        return Problem(
+            call,
+            f"This target cannot apply `{name}` to a Tensor.",
+            partial(translate, root),
+            unsafe,
+            fails=Compiler.V1_9 | Compiler.STRICT,
+            certain=not code.values(call.args[0]).assumed,
+        )
+    is_differentiated = bool(code.graph.upstream([code.function]) & code.graph.entries.differentiated)
+    comes_back = code.external(getattr(root, "func", root)) == "mindspore.Tensor" or isinstance(
+        code.parent(root), ast.Assign
+    )
+    message = "This value leaves the graph for NumPy, which fails, or silently gives a zero gradient."
+    fails = Compiler.ALL if is_differentiated and comes_back else _WITHOUT_INTERPRETER
+    return Problem(
+        call, message, partial(translate, root), unsafe, fails=fails, warns=Compiler.ALL if comes_back else Compiler(0)
+    )
+
+
+def _extent(code: Code, node: ast.expr) -> ast.expr:
+    """The whole expression that works on a host value, up to where it becomes a Tensor again."""
+    while True:
+        parent = code.parent(node)
+        if isinstance(parent, ast.Call) and code.external(parent.func) == "mindspore.Tensor":
+            return parent
+        is_host_call = isinstance(parent, ast.Call) and (
+            parent.func is node or code.external(parent.func).startswith(("numpy.", "math."))
+        )
+        stays = isinstance(parent, ast.UnaryOp | ast.Attribute) or (
+            isinstance(parent, ast.BinOp)
+            and not any(_is_tensor(code, side) for side in (parent.left, parent.right) if side is not node)
+        )
+        if not isinstance(parent, ast.expr) or not (is_host_call or stays):
+            return node
+        node = parent
+
+
+def translate(root: ast.expr, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    is_wrapped = isinstance(root, ast.Call) and code.external(root.func) == "mindspore.Tensor"
+    if not is_wrapped and not isinstance(code.parent(root), ast.BinOp):
+        raise Refusal("the value is used as a NumPy array or a Python number afterwards")
+    changes: dict[ast.AST, str] = {}
+    for call in reversed(within(root, ast.Call)):
+        package, _, name = code.external(call.func).partition(".")
+        texts = [
+            *(rewrite.text(each, changes) for each in call.args),
+            *(f"{k.arg}={rewrite.text(k.value, changes)}" for k in call.keywords),
+        ]
+        takes_tensor = any(
+            _is_tensor(code, each) or any(inner in changes for inner in ast.walk(each)) for each in call.args
+        )
+        if _is_export(call) and isinstance(call.func, ast.Attribute):
+            changes[call] = rewrite.text(call.func.value, changes)
+        elif call is root and is_wrapped:
+            dtypes = [*call.args[1:], *(each.value for each in call.keywords)]
+            changes[call] = (
+                rewrite.atom(call.args[0], changes) + f".astype({rewrite.text(dtypes[0])})" if dtypes else texts[0]
+            )
+        elif package in ("numpy", "math") and takes_tensor:
+            if (
+                _RENAMED.get(name, name) in _FUNCTIONS | {"pow"}
+                and not call.keywords
+                and (name != "log" or len(texts) == 1)
+            ):
+                changes[call] = f"{rewrite.spell(f'mindspore.ops.{_RENAMED.get(name, name)}')}({', '.join(texts)})"
+            elif name in _METHODS and all(each.arg == "axis" for each in call.keywords):
+                changes[call] = f"{rewrite.atom(call.args[0], changes)}.{name}({', '.join(texts[1:])})"
+            else:
+                raise Refusal(f"msfix knows no MindSpore operation for `{package}.{name}`")
+        elif (
+            isinstance(call.func, ast.Attribute)
+            and any(inner in changes for inner in ast.walk(call.func))
+            and call.func.attr not in _METHODS
+        ):
+            raise Refusal(f"`{call.func.attr}` may mean something else on a Tensor")
+    rewrite.replace(root, rewrite.text(root, changes))
+
+
+def _on_constants(code: Code, call: ast.Call, name: str) -> Problem | None:
+    """Old versions run host code only where the whole statement is constant."""
+    statement = code.scope.statement_of(call)
+    user = code.parent(call)
+    is_wrapped = isinstance(user, ast.Call) and code.external(user.func) == "mindspore.Tensor"
+    variables = (
+        names_read(user if is_wrapped else call if isinstance(user, ast.Assign) else statement or call)
+        & code.scope.bindings.keys()
+    )
+    if ".random." in name:
+        return Problem(
+            call,
+            f"`{name}` runs once, when the graph is compiled, so every call gets the same numbers.",
+            advice="Draw with MindSpore's own random operations.",
+            fails=Compiler.OLD | Compiler.STRICT,
+        )
+    if not variables - ({code.function.receiver} if is_wrapped else set()):
+        return None
+    is_scalar = name.startswith("math.") or (
+        name.removeprefix("numpy.") in _FUNCTIONS and all(code.values(each).are(*NUMBERS) for each in call.args)
+    )
+    fix = partial(at_compile_time, call, name) if is_scalar else None
+    fails = Compiler.V1_9 if name.startswith("math.") else Compiler.OLD
+    return Problem(
+        call, f"This version cannot run `{name}` beside values of the graph.", fix, fails=fails, certain=is_scalar
+    )
+
+
+def at_compile_time(call: ast.Call, name: str, rewrite: Rewrite) -> None:
+    if call.keywords or any(rewrite.code.values(each).may_be(Kind.TENSOR) for each in call.args):
+        raise Refusal("its arguments may not be constants")
+    top = rewrite.at(rewrite.code.scope.module)
+    result = f"{top.spell(name)}(*args)"
+    helper = rewrite.constexpr(
+        f"const_{name.rpartition('.')[2].removeprefix('get_')}",
+        "*args",
+        f"{result}.item()" if name.startswith("numpy.") else result,
+    )
+    rewrite.replace(call.func, helper)
+
+
+def limit_of_dtype(call: ast.Call, rewrite: Rewrite) -> None:
+    code, field = rewrite.code, rewrite.code.parent(call)
+    if not isinstance(field, ast.Attribute) or field.attr not in ("eps", "tiny", "min", "max") or len(call.args) != 1:
+        raise Refusal("it is not asked for `eps`, `tiny`, `min` or `max` right away")
+    top, info = rewrite.at(code.scope.module), last_name(call.func)
+    match call.args[0]:
+        case ast.Attribute(ast.Call(ast.Attribute(tensor)) as export, "dtype") if _is_export(export):
+            dtype = f"{rewrite.atom(tensor)}.dtype"
+        case ast.Call(function, [inner]) if code.external(function) == "mindspore.dtype_to_nptype":
+            dtype = rewrite.text(inner)
+        case other if (known := code.external(other).removeprefix("numpy.")) in DTYPES:
+            dtype = rewrite.spell(f"mindspore.{known}")
+        case _:
+            raise Refusal("msfix cannot tell which dtype is meant")
+    kind = "int" if info == "iinfo" else "float"
+    result = (
+        f"{kind}({top.spell(code.external(call.func))}({top.spell('mindspore.dtype_to_nptype')}(dtype)).{field.attr})"
+    )
+    user = code.parent(field)
+    rewrite.replace(
+        user if code.builtin(user) == kind else field,
+        f"{rewrite.constexpr(f'{kind}_{field.attr}', 'dtype', result)}({dtype})",
+    )
+
+
+RULE = Rule(
+    name="host-call",
+    summary="NumPy, `math`, `.asnumpy()` or `get_context` in graph code",
+    explanation="Host code runs outside the graph. Old versions and the strict level reject it, and where it is accepted "
+    "no gradient flows through it. Work on Tensors becomes MindSpore's own operation. Work on constants moves to an "
+    "`@ops.constexpr` function, which the compiler runs as ordinary Python.",
+    advice="Use the operation from mindspore.ops or mindspore.numpy, or compute the value in `__init__` or in an "
+    "`@ops.constexpr` function.",
+    symptom="When using JIT Fallback to handle script '...', the inputs should be constant",
+    messages=("the inputs should be constant", "asnumpy", "get_context' is not supported", r"\bnumpy\b|\bmath\."),
+    check=check,
+)

@@ -1,0 +1,68 @@
+"""A line that is indented less than its `def` is indented."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from ..analysis.code import Code
+from ..analysis.control import within
+from ..errors import Refusal
+from ..graph.scopes import Function, first_line
+from ..rewrite.editor import Rewrite
+from ..rule import Problem, Rule
+
+
+def check(code: Code) -> Iterator[Problem]:
+    node, source = code.function.node, code.source
+    is_read_alone = not (isinstance(code.scope.parent, Function) and code.scope.parent in code.graph)
+    if isinstance(node, ast.Lambda) or not node.col_offset or not is_read_alone:
+        return
+    margin = source.indentation(node.lineno)
+    lines = enumerate(source.lines[first_line(node) - 1 : node.end_lineno], first_line(node))
+    if shallow := [number for number, text in lines if not text.startswith(margin) and text.strip()]:
+        place = ast.Pass(
+            lineno=shallow[0],
+            col_offset=0,
+            end_lineno=shallow[0],
+            end_col_offset=len(source.lines[shallow[0] - 1].encode()),
+        )
+        message = f"This line is indented less than `def {node.name}`, so the compiler cannot read the function back."
+        yield Problem(place, message, partial(fix, shallow))
+
+
+def fix(lines: list[int], rewrite: Rewrite) -> None:
+    source, node = rewrite.source, rewrite.code.function.node
+    statements = within(node, ast.stmt)
+    unused = {statement.value for statement in statements if isinstance(statement, ast.Expr)}
+    strings = [each for each in within(node, ast.Constant, ast.JoinedStr) if each not in unused]
+    for line in lines:
+        if any(each.lineno < line <= (each.end_lineno or 0) for each in strings):
+            raise Refusal("the line is part of a string, whose value would change")
+        around = [
+            each for each in statements if not hasattr(each, "body") and each.lineno < line <= (each.end_lineno or 0)
+        ]
+        model = (
+            around[0]
+            if around
+            else min(
+                (each for each in statements if each.lineno >= line),
+                key=lambda each: each.lineno,
+                default=statements[-1],
+            )
+        )
+        deeper = rewrite.unit if around and not isinstance(getattr(model, "value", None), ast.Constant) else ""
+        start = source.line_start(line)
+        rewrite.edit(start, start + len(source.indentation(line)), source.indentation(model.lineno) + deeper)
+
+
+RULE = Rule(
+    name="source-indentation",
+    summary="a comment or docstring line indented less than its `def`",
+    explanation="The compiler cuts a function out of its file and removes the common indentation. One line further left, "
+    "even a comment, leaves text that does not parse.",
+    advice="Indent the line at least as far as the `def`; write a string's line breaks as \\n.",
+    symptom="There are incorrect indentations in definition or comment of function",
+    messages=("incorrect indentations",),
+    check=check,
+    order=5,
+)

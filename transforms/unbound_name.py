@@ -1,0 +1,114 @@
+"""A name that some path leaves unbound is given None first."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from ..analysis.code import Code
+from ..analysis.control import conditions_around, loops_around, names_read, position
+from ..compilers import Compiler
+from ..errors import Refusal
+from ..graph.scopes import Binding
+from ..rewrite.editor import Rewrite
+from ..rule import Problem, Rule
+
+
+def check(code: Code) -> Iterator[Problem]:
+    for name, bindings in code.scope.bindings.items():
+        if (
+            bindings[0].statement in code.scope.body
+            and not isinstance(bindings[0].statement, ast.For)
+            or isinstance(bindings[0].node, ast.arg)
+        ):
+            continue
+        uses = [
+            use for use in code.flow.reads.get(name, ()) if code.flow.may_be_unbound(use) and code.flow.reaching(use)
+        ]
+        if not uses:
+            continue
+        use = min(uses, key=position)
+        binding = code.flow.reaching(use)[0]
+        tests = [test for each in code.flow.reaching(use) for test in _tests_apart(code, each, use)]
+        if tensor_test := next(filter(code.is_tensor_test, tests), None):
+            message = (
+                f"`{name}` is bound only where {code.quote(tensor_test)} lets it be.{code.assumption(tensor_test)}"
+            )
+            advice = "Give it a Tensor of the same shape and dtype on every path; None does not join with a Tensor."
+            yield Problem(use, message, advice=advice)
+        elif _is_first_bound_in_loop(code, binding, use):
+            message = f"`{name}` is first bound in a loop (line {position(binding.node)[0]}), and read after it or in a later round."
+            yield Problem(use, message, partial(fix, name, uses))
+        else:
+            # 2.7 and later settle a test on attributes and globals before they look at the branches.
+            is_settled = not names_read(tests) & code.scope.bindings.keys() - {code.function.receiver}
+            message = f"`{name}` is not bound on every path that leads here."
+            yield Problem(use, message, partial(fix, name, uses), fails=Compiler.OLD if is_settled else Compiler.ALL)
+
+
+def _tests_apart(code: Code, binding: Binding, use: ast.Name) -> list[ast.expr]:
+    """The tests that a binding stands under and a use does not."""
+    tests = conditions_around(code.scope, binding.node)
+    return [
+        test
+        for test in tests
+        if not code.scope.contains(code.parent(test), use) or position(use) < position(binding.node)
+    ]
+
+
+def _is_first_bound_in_loop(code: Code, binding: Binding, use: ast.Name) -> bool:
+    loops = [
+        *loops_around(code.scope, binding.node),
+        *([binding.statement] if isinstance(binding.statement, ast.For) else []),
+    ]
+    is_later_round = all(
+        position(each.node) > position(use) or each.statement is code.scope.statement_of(use)
+        for each in code.flow.reaching(use)
+    )
+    return any(not code.scope.contains(loop, use) for loop in loops) or is_later_round
+
+
+def fix(name: str, uses: list[ast.Name], rewrite: Rewrite) -> None:
+    code = rewrite.code
+    bindings = [binding.node for use in uses for binding in code.flow.reaching(use)]
+    first = min([*bindings, *uses], key=position)
+    statements = [
+        each
+        for each in (first, *code.scope.ancestors(first))
+        if isinstance(each, ast.stmt) and each is not code.scope.node
+    ]
+    for statement in statements:
+        holder = code.parent(statement)
+        block = code.scope.block_of(statement)
+        covers = all(any(code.scope.contains(each, node) for each in block) for node in (*bindings, *uses))
+        is_elif = isinstance(holder, ast.If) and code.source.segment(statement).startswith("elif")
+        if covers and not is_elif and not loops_around(code.scope, statement):
+            if any(isinstance(each, ast.Try) for use in uses for each in code.scope.ancestors(use)):
+                raise Refusal("a `try` may rely on the NameError")
+            if any(
+                code.is_tensor_test(loop.test)
+                for node in bindings
+                for loop in loops_around(code.scope, node)
+                if isinstance(loop, ast.While)
+            ):
+                raise Refusal("a Tensor ends the loop, and None does not join with a Tensor")
+            if code.flow.before(statement, name):
+                raise Refusal("an earlier value may still be needed")
+            rewrite.insert_before(statement, f"{name} = None")
+            return
+
+
+RULE = Rule(
+    name="unbound-name",
+    summary="a name that is not bound on every path",
+    explanation="The compiler wants a name bound on every path to its use, even on paths that never run: before a loop, "
+    "and in the missing `else` of a chain. Where the conditions are known at compile time, None serves as that value.",
+    advice="Bind the name before the loop or the condition.",
+    symptom="The local variable 'y' is not defined in false branch, but defined in true branch.",
+    messages=(
+        "local variable '.*' (is not defined|defined in the)",
+        "The name '.*' is not defined",
+        "referenced before assignment",
+    ),
+    check=check,
+    order=80,
+)

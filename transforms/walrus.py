@@ -1,0 +1,48 @@
+"""`(a := b)` becomes an assignment before its statement."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from ..analysis.code import Code
+from ..analysis.control import within
+from ..errors import Refusal
+from ..rewrite.editor import Rewrite
+from ..rewrite.hoisting import hoist
+from ..rewrite.outline import Branch, header_remark, outline, render
+from ..rewrite.precedence import Level
+from ..rule import Problem, Rule
+
+
+def check(code: Code) -> Iterator[Problem]:
+    for walrus in code.nodes(ast.NamedExpr):
+        yield Problem(walrus, "Graph mode does not support `:=`.", partial(fix, walrus))
+
+
+def fix(walrus: ast.NamedExpr, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    if within(walrus.value, ast.NamedExpr):
+        raise Refusal("it holds another `:=`")
+    match statement := code.scope.statement_of(walrus):
+        case ast.If(ast.BoolOp(ast.And(), [first, *others]), body, []) if any(
+            code.scope.contains(each, walrus) for each in others
+        ) and not code.source.segment(statement).startswith("elif"):
+            # Nesting keeps the short circuit without a placeholder value, and works under a Tensor too.
+            tests = " and ".join(rewrite.text(each, level=Level.NOT) for each in others)
+            inner = Branch(tests, outline(rewrite, body), remark=header_remark(rewrite, statement))
+            rewrite.replace_block([statement], render(rewrite, [Branch(rewrite.text(first), [inner])]))
+        case _:
+            hoist(rewrite, walrus, [f"{walrus.target.id} = {rewrite.text(walrus.value)}"], walrus.target.id)
+
+
+RULE = Rule(
+    name="walrus",
+    summary="an assignment expression, `:=`",
+    explanation="The compiler has no `:=`. The assignment moves before its statement, under the same conditions.",
+    advice="Assign the name in a statement of its own.",
+    symptom="Unsupported expression 'NamedExpr'.",
+    messages=("Unsupported expression 'NamedExpr'",),
+    check=check,
+    order=10,
+    one_at_a_time=True,
+)
