@@ -37,7 +37,9 @@ def check(code: Code) -> Iterator[Problem]:
     for item in code.nodes(ast.Subscript):
         if isinstance(item.ctx, ast.Store) and _is_own_container(code, root := access_path(item)[0]):
             message = f"{code.quote(root)} is a Python container, so the graph cannot keep state in it."
-            yield Problem(item, message, advice=_PER_PARAMETER)
+            is_keyed = not all(isinstance(key, ast.Constant) for key in access_path(item)[1])
+            fails = Compiler.ALL if is_keyed else _WITHOUT_INTERPRETER
+            yield Problem(item, message, advice=_PER_PARAMETER if is_keyed else "", fails=fails)
     for call in code.nodes(ast.Call):
         match call.func:
             case ast.Attribute(owner, "set_data") if len(call.args) == 1:
@@ -92,7 +94,7 @@ def _assignment(code: Code, store: ast.Attribute, mentions: list[ast.Attribute])
         return Problem(store, message, partial(make_local, mentions), unsafe, fails=_WITHOUT_INTERPRETER)
     is_cache = any(each in mentions for each in within(list(conditions_around(code.scope, store)), ast.Attribute))
     message = f"{code.quote(store)} carries state from call to call, which a graph can keep only in a Parameter."
-    return Problem(store, message, fails=_WITHOUT_INTERPRETER, warns=Compiler.ALL if is_cache else Compiler(0))
+    return Problem(store, message, fails=Compiler.ALL if is_cache else _WITHOUT_INTERPRETER)
 
 
 def make_local(mentions: list[ast.Attribute], rewrite: Rewrite) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..analysis import operations
 from ..analysis.code import Code
+from ..analysis.control import names_read, within
 from ..analysis.joins import Join, joins
 from ..analysis.shapes import shape_change
 from ..analysis.values import Kind
@@ -77,30 +78,14 @@ def _mismatch(code: Code, join: Join) -> Iterator[Problem]:
             advice="Write both as floats.",
             fails=Compiler.OLD | Compiler.STRICT,
         )
-    elif (
-        is_certain
-        and len(relations := {_relation(code, side.node, side.values.is_tensor) for side in sides} - {None}) > 1
-    ):
-        yield Problem(last, f"{join.subject} may differ in shape or dtype {where}", certain=False)
+    elif is_certain and any(_reduces(code, first.node, second.node) for first in sides for second in sides):
+        yield Problem(last, f"{join.subject} has different shapes {where}", fails=Compiler.V1_9, certain=False)
 
 
-def _relation(code: Code, node: ast.AST, is_tensor: bool) -> str | None:
-    """What the last operation of a side does to its operand, where that can be told."""
-    if not is_tensor:
-        return None
-    if isinstance(node, ast.Call):
-        operation = code.operation(node)
-        return "reduced" if operation in operations.REDUCTIONS else None
-    if isinstance(node, ast.Subscript):
-        return "sliced" if isinstance(node.slice, ast.Slice) else None
-    reduces = any(isinstance(each, ast.Call | ast.Subscript) for each in ast.walk(node))
-    are_inputs = all(
-        isinstance(b.node, ast.arg)
-        for name in ast.walk(node)
-        if isinstance(name, ast.Name)
-        for b in code.flow.reaching(name)
-    )
-    return "whole" if are_inputs and not reduces else None
+def _reduces(code: Code, first: ast.AST, second: ast.AST) -> bool:
+    """Whether one side is a reduction, such as `x.sum()`, of a variable that the other side uses whole."""
+    is_reduction = isinstance(first, ast.Call) and code.operation(first) in operations.REDUCTIONS
+    return is_reduction and not within(second, ast.Call, ast.Subscript) and bool(names_read(first) & names_read(second))
 
 
 RULE = Rule(

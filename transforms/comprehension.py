@@ -29,7 +29,7 @@ def check(code: Code) -> Iterator[Problem]:
             and not isinstance(node, ast.DictComp)
         ):
             # New versions hand the call to the Python interpreter, which does not see the module's names there.
-            outer = names_read(node) - names_bound(node) - code.scope.bindings.keys()
+            outer = names_read(node) - names_bound(node) - (code.scope.bindings.keys() - {code.function.receiver})
             fails = (
                 Compiler.ALL
                 if any(map(code.scope.lookup, outer)) or len(node.generators) > 1

@@ -28,6 +28,8 @@ def check(code: Code) -> Iterator[Problem]:
 
 
 def _is_plain_object(code: Code, referent: Referent) -> bool:
+    if isinstance(referent, Class):
+        return any(base.startswith("enum.") for base in code.names.framework_bases(referent))
     if not isinstance(referent, Instance) or not isinstance(cls := referent.maker, Class):
         return made_by(referent) in _NAMESPACES
     decorators = {code.names.external(each, cls.parent or cls) for each in cls.node.decorator_list}
@@ -62,7 +64,7 @@ RULE = Rule(
     "On 2.0 a flag of any other object silently counts as false.",
     advice="Copy the field to an attribute of the Cell in `__init__`.",
     symptom="Do not support to get attribute from <class 'Config'> object",
-    messages=("Do not support to get attribute", "types are <.*External"),
+    messages=("(Do not support|Not supported|Can not) (to )?get attribute", "types are <.*External"),
     check=check,
     fails=Compiler.OLD,
 )

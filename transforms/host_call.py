@@ -25,6 +25,9 @@ def check(code: Code) -> Iterator[Problem]:
     for call in code.nodes(ast.Call):
         name = code.external(call.func)
         is_export = _is_export(call)
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "item" and _is_tensor(code, call.func.value):
+            advice = "Keep the value a Tensor."
+            yield Problem(call, "This version does not support `item`.", advice=advice, fails=Compiler.OLD)
         if not (is_export or name.startswith(("numpy.", "math.")) or name == "mindspore.get_context"):
             continue
         if any(around in roots for around in (call, *code.scope.ancestors(call))):
@@ -77,7 +80,9 @@ def _round_trip(code: Code, call: ast.Call, root: ast.expr, name: str) -> Proble
         code.parent(root), ast.Assign
     )
     message = "This value leaves the graph for NumPy, which fails, or silently gives a zero gradient."
-    fails = Compiler.ALL if is_differentiated and comes_back else _WITHOUT_INTERPRETER
+    fails = Compiler.V1_9 | Compiler.STRICT
+    if comes_back:
+        fails = Compiler.ALL if is_differentiated else _WITHOUT_INTERPRETER
     return Problem(
         call, message, partial(translate, root), unsafe, fails=fails, warns=Compiler.ALL if comes_back else Compiler(0)
     )
@@ -144,31 +149,16 @@ def translate(root: ast.expr, rewrite: Rewrite) -> None:
 
 
 def _on_constants(code: Code, call: ast.Call, name: str) -> Problem | None:
-    """Old versions run host code only where the whole statement is constant."""
-    statement = code.scope.statement_of(call)
+    """Old versions keep a host value only where it goes straight into a constant Tensor."""
     user = code.parent(call)
     is_wrapped = isinstance(user, ast.Call) and code.external(user.func) == "mindspore.Tensor"
-    variables = (
-        names_read(user if is_wrapped else call if isinstance(user, ast.Assign) else statement or call)
-        & code.scope.bindings.keys()
-    )
-    if ".random." in name:
-        return Problem(
-            call,
-            f"`{name}` runs once, when the graph is compiled, so every call gets the same numbers.",
-            advice="Draw with MindSpore's own random operations.",
-            fails=Compiler.OLD | Compiler.STRICT,
-        )
-    if not variables - ({code.function.receiver} if is_wrapped else set()):
+    if is_wrapped and not names_read(user) & code.scope.bindings.keys() - {code.function.receiver}:
         return None
-    is_scalar = name.startswith("math.") or (
-        name.removeprefix("numpy.") in _FUNCTIONS and all(code.values(each).are(*NUMBERS) for each in call.args)
-    )
+    on_numbers = name.removeprefix("numpy.") in _FUNCTIONS and all(code.values(a).are(*NUMBERS) for a in call.args)
+    is_scalar = name.startswith("math.") or on_numbers
     fix = partial(at_compile_time, call, name) if is_scalar else None
-    fails = Compiler.V1_9 if name.startswith("math.") else Compiler.OLD
-    return Problem(
-        call, f"This version cannot run `{name}` beside values of the graph.", fix, fails=fails, certain=is_scalar
-    )
+    message = f"This version cannot run `{name}` beside values of the graph."
+    return Problem(call, message, fix, fails=Compiler.V1_9, warns=Compiler(0) if is_scalar else Compiler.V2_0)
 
 
 def at_compile_time(call: ast.Call, name: str, rewrite: Rewrite) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..analysis.code import Code
 from ..compilers import Compiler
+from ..graph.names import made_by
 from ..rule import Problem, Rule
 
 _HANDLED_ELSEWHERE = {"mindspore", "numpy", "math", "builtins", "torch", ""}
@@ -14,7 +15,8 @@ _COMPILES = {"functools.partial", "typing.cast"}
 
 def check(code: Code) -> Iterator[Problem]:
     for call in code.nodes(ast.Call):
-        name = code.external(call.func)
+        made = made_by(code.resolve(call.func)[0])
+        name = made if made == "collections.namedtuple" else code.external(call.func)
         package = name.partition(".")[0]
         if package in _HANDLED_ELSEWHERE or name in _COMPILES or _is_in_error_message(code, call):
             continue
@@ -22,9 +24,9 @@ def check(code: Code) -> Iterator[Problem]:
         # Another package may well be written in MindSpore's subset, if it builds on MindSpore.
         if is_standard or "mind" not in package:
             takes_tensor = any(code.values(each).is_tensor for each in call.args)
-            fails = Compiler.OLD | (Compiler.STRICT if takes_tensor else Compiler(0))
+            fails = Compiler.OLD | Compiler.STRICT if takes_tensor else Compiler.V1_9
             message = f"Graph code calls `{name}`, so the compiler tries to compile that library, and fails inside it."
-            yield Problem(call, message, fails=fails, certain=is_standard)
+            yield Problem(call, message, fails=fails, certain=is_standard, warns=Compiler.V2_0)
 
 
 def _is_in_error_message(code: Code, call: ast.Call) -> bool:
@@ -39,9 +41,9 @@ RULE = Rule(
     advice="Make the call in `__init__` and keep its result, or wrap it in an `@ops.constexpr` function.",
     symptom="Unsupported expression 'Yield', with a file of the library as its place",
     messages=(
+        "Can not call class",
         "Unsupported (statement|expression)",
         "it can't be a operator",
-        "Can not call class",
         "the inputs should be constant",
         "Convert data failed",
     ),

@@ -46,7 +46,7 @@ RULE = Rule(
     messages=(
         "Unsupported (statement|expression) '(ClassDef|Async.*|Await|With)'",
         "Only support jit_class instance",
-        "classmethod|'cls'",
+        'not "property"|parameters number of the function',
     ),
     check=check,
 )

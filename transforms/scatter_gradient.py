@@ -92,14 +92,12 @@ def fix(call: ast.Call, is_nd: bool, verb: str, rewrite: Rewrite) -> None:
 
 def _operator(rewrite: Rewrite, call: ast.Call, twin: str) -> str:
     """A stored operator that only this call uses is itself replaced. Any other stays, and the twin is built in place."""
-    name, texts = last_name(call.func), rewrite.code.names.project.texts
+    name, sources = last_name(call.func), rewrite.code.names.project.sources
     pattern = re.compile(rf"\bself\.{name}\b" if isinstance(call.func, ast.Attribute) else rf"(?<![\w.]){name}\b")
     match rewrite.code.resolve(call.func):
         case [Instance(_, ast.Call() as made, scope)] if name and scope.module is rewrite.code.scope.module:
-            elsewhere = (text for path, text in texts.items() if path != rewrite.source.path)
-            if len(pattern.findall(rewrite.source.text)) == 2 and not any(
-                re.search(rf"\b{name}\b", text) for text in elsewhere
-            ):
+            is_shared = any(source.mentions(name) for source in sources if source is not rewrite.source)
+            if len(pattern.findall(rewrite.source.text)) == 2 and not is_shared:
                 home = rewrite.at(scope)
                 home.replace(made, f"{home.spell(twin)}()")
                 return rewrite.text(call.func)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..analysis.code import Code
-from ..analysis.control import conditions_around, loops_around, names_read, position
+from ..analysis.control import conditions_around, loops_around, position
 from ..compilers import Compiler
 from ..errors import Refusal
 from ..graph.scopes import Binding
@@ -39,10 +39,24 @@ def check(code: Code) -> Iterator[Problem]:
             message = f"`{name}` is first bound in a loop (line {position(binding.node)[0]}), and read after it or in a later round."
             yield Problem(use, message, partial(fix, name, uses))
         else:
-            # 2.7 and later settle a test on attributes and globals before they look at the branches.
-            is_settled = not names_read(tests) & code.scope.bindings.keys() - {code.function.receiver}
+            is_settled = all(_is_settled_early(code, test) for test in tests)
             message = f"`{name}` is not bound on every path that leads here."
             yield Problem(use, message, partial(fix, name, uses), fails=Compiler.OLD if is_settled else Compiler.ALL)
+
+
+def _is_settled_early(code: Code, test: ast.expr) -> bool:
+    """Whether 2.7 and later decide a test while they parse, and so never look at the other branch."""
+    match test:
+        case ast.BoolOp(_, parts):
+            return all(_is_settled_early(code, part) for part in parts)
+        case ast.UnaryOp(ast.Not(), operand):
+            return _is_settled_early(code, operand)
+        case ast.Compare(left, [op], [right]):
+            is_simple = isinstance(right, ast.Constant | ast.Attribute) and not isinstance(op, ast.In | ast.NotIn)
+            return is_simple and _is_settled_early(code, left)
+        case ast.Attribute(owner):
+            return bool(code.own_attribute(test)) or _is_settled_early(code, owner)
+    return False
 
 
 def _tests_apart(code: Code, binding: Binding, use: ast.Name) -> list[ast.expr]:

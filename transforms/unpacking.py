@@ -22,16 +22,11 @@ def check(code: Code) -> Iterator[Problem]:
         if None in mapping.keys:
             yield Problem(mapping, "Graph mode mistranslates `**` in a dict display.", partial(merge, mapping))
     for call in code.nodes(ast.Call):
-        if (
-            call.keywords
-            and not call.args
-            and code.builtin(call) == "dict"
-            and names_read(call) & code.scope.bindings.keys()
-        ):
-            fails = Compiler.V1_9 | Compiler.STRICT
-            yield Problem(
-                call, "This target supports `dict(...)` only on constants.", partial(display, call), fails=fails
-            )
+        if call.keywords and not call.args and code.builtin(call) == "dict":
+            fails = Compiler.V1_9 if isinstance(code.parent(call), ast.Subscript) else Compiler.OLD
+            if names_read(call) & code.scope.bindings.keys() - {code.function.receiver}:
+                fails |= Compiler.STRICT
+            yield Problem(call, "This target does not support `dict(key=...)`.", partial(display, call), fails=fails)
     for star in code.nodes(ast.Starred):
         if isinstance(holder := code.parent(star), ast.Tuple | ast.List):
             fix = concatenate if isinstance(holder.ctx, ast.Load) else split
@@ -122,7 +117,7 @@ RULE = Rule(
     "not unpack into `[a, b]`. `dict(key=value)` needs the Python interpreter. `*` and `**` in a call are fine.",
     advice="Index and slice the sequence, or fill the dict in a loop.",
     symptom="Unsupported expression 'Starred'.",
-    messages=("Unsupported expression 'Starred'", r"script '.*\bdict\(", "Not supported to assign|Unsupported.*List"),
+    messages=("Unsupported expression 'Starred'", r"script '.*\bdict\(", "but got <class 'ast.List'>"),
     check=check,
     order=15,
 )

@@ -107,7 +107,7 @@ def msfix(
         elif from_log:
             from .log import run_log
 
-            status = run_log(from_log, paths or [Path()], overrides, output)
+            status = run_log(from_log, paths or [Path()], configurations, output)
         elif not paths:
             raise MsfixError("give a file or a folder to check, or see --help")
         elif Path("-") in paths and (len(paths) > 1 or interactive or verify):

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ..compilers import measured, release
@@ -37,7 +38,7 @@ def save_all(outcomes: list[Outcome]) -> None:
             outcome.fail(str(error))
 
 
-def report(outcomes: list[Outcome], output: Output, settings: list[Settings]) -> int:
+def report(outcomes: list[Outcome], output: Output, settings: Collection[Settings]) -> int:
     """Print the result and the summary. Returns the exit status."""
     if output.format == "json":
         show([(json.dumps([row for outcome in outcomes for row in _records(outcome, output)], indent=2) + "\n", "")])
@@ -84,7 +85,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
-def summarise(outcomes: list[Outcome], output: Output, settings: list[Settings]) -> None:
+def summarise(outcomes: list[Outcome], output: Output, settings: Collection[Settings]) -> None:
     for outcome in outcomes:
         if outcome.error:
             tell(f"msfix: {shown(outcome.path)}: {outcome.error}", "red")

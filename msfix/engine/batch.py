@@ -2,9 +2,9 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import MsfixError
@@ -52,15 +52,15 @@ class Task:
     fix: bool
     # Parse the files without graph code too, so that their syntax errors are reported.
     parse: frozenset[Path]
-    # The content of the one file, where it does not come from the disk.
-    content: bytes | None = None
+    # The contents that do not come from the disk.
+    contents: Mapping[Path, bytes] = field(default_factory=dict)
 
     def run(self, choose: Chooser | None = None) -> list[Outcome]:
         store, failed = Store(), {}
         for path in self.files:
             try:
-                if self.content is not None:
-                    store.add(path, self.content)
+                if path in self.contents:
+                    store.add(path, self.contents[path])
                 source = store.source(path)
                 if path in self.parse:
                     source.parse()

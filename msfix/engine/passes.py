@@ -120,6 +120,19 @@ def by_settings(settings_of: SettingsOf) -> Chooser:
     return lambda finding, source: finding.fix == "safe" or settings_of(finding.path).unsafe
 
 
+def with_consequences(wanted: Iterable[Finding], found: Iterable[Finding]) -> Chooser:
+    """Choose some of the findings that were found, and the safe fixes for all that turns up only after them."""
+    first_look, known = list(wanted), {(each.rule, each.text) for each in found}
+    sources: dict[Path, Source] = {}
+
+    def choose(finding: Finding, source: Source) -> bool:
+        if sources.setdefault(finding.path, source) is source:
+            return finding in first_look
+        return finding.fix == "safe" and (finding.rule, finding.text) not in known
+
+    return choose
+
+
 def _compatible(findings: list[Finding], choose: Callable[[Finding], bool]) -> Iterator[Finding]:
     """The fixes for one pass: in each function those of one rule, and no two that touch the same text."""
     busy: dict[tuple[str, int], str] = {}

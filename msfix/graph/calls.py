@@ -96,4 +96,4 @@ class Callers:
             for target, value in assignments(statement):
                 escapes = isinstance(target, ast.Attribute) or scope.parent is None or scope.definitions
                 if value and escapes and last_name(target) and word in source.segment(value):
-                    yield from scope.module.scopes_matching(rf"{last_name(target)}\b")
+                    yield from scope.module.scopes_mentioning(last_name(target))

@@ -47,7 +47,7 @@ class Entries:
         self.differentiated: set[Function] = set()
         self.origins: dict[Function, Path] = {}
         self._requested = set(requested)
-        texts = {path: names.project.texts[path] for path in paths}
+        texts = {path: names.project.store.source(path).text for path in paths}
         self._wrappers = sorted({*_WRAPPERS, *(alias for text in texts.values() for alias in _wrapper_aliases(text))})
         words = (*_CELL_WORDS, *(name.rpartition(".")[2] for name in self._requested))
         for path, text in texts.items():

@@ -263,11 +263,14 @@ class Names:
     @cached_property
     def _class_headers(self) -> dict[str, list[tuple[Path, int]]]:
         headers: dict[str, list[tuple[Path, int]]] = {}
-        for path, text in self.project.texts.items():
-            aliases = {m[1]: text[text.rfind(" ", 0, m.start()) + 1 : m.start()] for m in _IMPORTED_AS.finditer(text)}
-            for header in _CLASS_HEADER.finditer(text):
-                for word in re.findall(r"\w+", header[1]):
-                    headers.setdefault(aliases.get(word, word).lstrip("("), []).append((path, header.start()))
+        for source in self.project.sources:
+            text, found = source.text, source.matches(_CLASS_HEADER)
+            renamed = source.matches(_IMPORTED_AS) if found else ()
+            aliases = {m[1]: text[text.rfind(" ", 0, m.start()) + 1 : m.start()].lstrip("(") for m in renamed}
+            for header in found:
+                for base in header[1].split(","):
+                    word = base.strip().rpartition(".")[2]
+                    headers.setdefault(aliases.get(word, word), []).append((source.path, header.start()))
         return headers
 
     def framework_bases(self, cls: Class) -> list[str]:

@@ -40,18 +40,18 @@ class Project:
         return self.module(path) if path and (level or path != importer.path) else None
 
     @cached_property
-    def texts(self) -> dict[Path, str]:
-        return {path: self.store.source(path).text for path in self.given}
+    def sources(self) -> list[Source]:
+        return list(map(self.store.source, self.given))
 
     @cached_property
     def attributes_set_from_outside(self) -> set[str]:
         """The `b` of each line that starts with `a.b = `, where `a` is not just `self`."""
-        return {name for text in self.texts.values() for name in _OUTSIDE_STORE.findall(text)}
+        return {match[1] for source in self.sources for match in source.matches(_OUTSIDE_STORE)}
 
     def scopes_mentioning(self, word: str) -> Iterator[Scope]:
         """The scopes of the given files in which a word, or the name that it is imported as, appears."""
         pattern = re.escape(word) + r"\b"
-        for path, text in self.texts.items():
-            if word in text and re.search(pattern, text) and (module := self.module(path)):
-                aliases = re.findall(pattern + r"\s+as\s+(\w+)", text)
-                yield from module.scopes_matching("|".join([pattern, *(rf"\b{alias}\b" for alias in aliases)]))
+        for source in self.sources:
+            if source.mentions(word) and (module := self.module(source.path)):
+                for name in (word, *re.findall(pattern + r"\s+as\s+(\w+)", source.text)):
+                    yield from module.scopes_mentioning(name)

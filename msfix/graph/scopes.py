@@ -261,6 +261,9 @@ class Module(Scope):
     def imports(self) -> list[ast.Import | ast.ImportFrom]:
         return [statement for statement in self.statements if isinstance(statement, ast.Import | ast.ImportFrom)]
 
+    def scopes_mentioning(self, word: str) -> list[Scope]:
+        return self.scopes_matching(rf"{re.escape(word)}(?<!\w{re.escape(word)})\b")
+
     def scopes_matching(self, pattern: str) -> list[Scope]:
         """The scopes in which a regular expression matches. This spares walking the rest of the file."""
         lines = (self.source.position(match.start())[0] for match in re.finditer(pattern, self.source.text))

@@ -14,6 +14,8 @@ from typing import NamedTuple
 from ..errors import MsfixError
 
 LINE_END = re.compile(r"\r\n|\r|\n")
+_REMEMBERED_WORDS = 200
+_IMPORT = re.compile(r"\n[ \t]*((?:from|import) [^\n(]*(?:\([^)]*)?)")
 _STRING_OR_COMMENT = re.compile(
     r'''"""(?:[^"\\]|\\.|"(?!""))*+"""|"(?:[^"\\\n]|\\.)*+"|'''
     r"""'''(?:[^'\\]|\\.|'(?!''))*+'''|'(?:[^'\\\n]|\\.)*+'|(#[^\n]*)""",
@@ -57,6 +59,8 @@ class Source:
         self.path = path
         self.raw = raw
         self.text = LINE_END.sub("\n", raw) if "\r" in raw else raw
+        self._mentions: dict[str, bool] = {}
+        self._matches: dict[re.Pattern[str], list[re.Match[str]]] = {}
 
     def parse(self) -> ast.Module:
         """The syntax tree, or an MsfixError that says why there is none."""
@@ -93,6 +97,24 @@ class Source:
     @cached_property
     def _line_ends(self) -> list[re.Match[str]]:
         return list(LINE_END.finditer(self.raw))
+
+    @cached_property
+    def imported_words(self) -> set[str]:
+        """The words of the import statements."""
+        return set(re.findall(r"\w+", " ".join(_IMPORT.findall("\n" + self.text))))
+
+    def mentions(self, word: str) -> bool:
+        """Whether a word is in the text. Recent answers are kept, since an editor asks again at every keystroke."""
+        if word not in self._mentions:
+            if len(self._mentions) >= _REMEMBERED_WORDS:
+                self._mentions.clear()
+            self._mentions[word] = word in self.text and bool(re.search(rf"{re.escape(word)}\b", self.text))
+        return self._mentions[word]
+
+    def matches(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        if pattern not in self._matches:
+            self._matches[pattern] = list(pattern.finditer(self.text))
+        return self._matches[pattern]
 
     def line_start(self, line: int) -> int:
         return min(self._starts[line - 1], len(self.text))

@@ -16,17 +16,19 @@ from ...rewrite.editor import Rewrite
 from ...rewrite.precedence import Level
 from ...rule import Problem
 from .counters import Counters, dtype_of
-from .rounds import is_too_long, range_arguments
+from .rounds import range_arguments, too_long
 from .seeds import seed_before, sole_start
 
 
 def check(code: Code, handled: set[str]) -> Iterator[Problem]:
-    for loop in sorted(code.nodes(ast.While, ast.For), key=position):
-        if isinstance(loop, ast.For) and not range_arguments(code, loop):
-            continue
-        bound = _tensor_bound(code, loop)
-        if is_too_long(code, loop):
-            message, fails = "This loop is unrolled, and has too many rounds for the call depth limit.", Compiler.ALL
+    loops: list[Loop] = [*code.nodes(ast.While), *(each for each in code.nodes(ast.For) if range_arguments(code, each))]
+    bounds = {loop: _tensor_bound(code, loop) for loop in sorted(loops, key=position)}
+    # A bound that is an int in some calls is unrolled in those.
+    dynamic = [loop for loop, bound in bounds.items() if bound and code.values(bound).is_tensor]
+    longest = too_long(code, dynamic) if loops else None
+    for loop, bound in bounds.items():
+        if loop is longest:
+            message, fails = "Unrolled, this loop exceeds the call depth limit.", Compiler.ALL
         elif bound and isinstance(loop, ast.For):
             if code.values(bound).assumed or not code.values(bound).is_tensor:
                 continue

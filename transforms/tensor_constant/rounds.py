@@ -1,12 +1,12 @@
 """Whether a loop on Python ints runs too many rounds to be unrolled."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice, product
 from typing import Any
 
 from ...analysis.code import Code
-from ...analysis.control import Loop, always_leaves, names_bound, names_read
+from ...analysis.control import Loop, always_leaves, loops_around, names_bound, names_read
 from ...analysis.values import ARITHMETIC, Kind, evaluate
 from ...graph.scopes import assignments
 
@@ -14,20 +14,37 @@ from ...graph.scopes import assignments
 LIMIT = 495
 
 
-def is_too_long(code: Code, loop: Loop) -> bool:
+def too_long(code: Code, dynamic: Collection[Loop]) -> Loop | None:
+    """The loop to keep rolled. Frames add up over all the unrolled loops of a function, nested or in a row."""
+    loops: list[Loop] = [*code.nodes(ast.For), *code.nodes(ast.While)]
+    own = {loop: 1 if loop in dynamic else _rounds(code, loop) for loop in loops}
+    around = {loop: next(iter(loops_around(code.scope, loop)), None) for loop in loops}
+
+    def total(outer: Loop | None) -> int:
+        """Loops under a condition may exclude each other, so only the longest of them counts."""
+        inner = [loop for loop in loops if around[loop] is outer]
+        sizes = {loop: own[loop] * max(total(loop), 1) for loop in inner}
+        conditional = [sizes.pop(loop) for loop in inner if isinstance(code.parent(loop), ast.If)]
+        return sum(sizes.values()) + max(conditional, default=0)
+
+    if total(None) < LIMIT:
+        return None
+    candidates = [loop for loop in loops if own[loop] > 1]
+    return max(candidates, key=lambda loop: (own[loop] == LIMIT, own[loop] * max(total(loop), 1)))
+
+
+def _rounds(code: Code, loop: Loop) -> int:
+    """The most rounds that a loop is known to run, up to the limit."""
     if isinstance(loop, ast.For):
         bounds = [code.values(each) for each in range_arguments(code, loop)]
         choices = product(*([int(size) for size in each.constants] if each.are(Kind.INT) else [] for each in bounds))
-        return any(sizes and 0 not in sizes[2:] and len(range(*sizes)[:LIMIT]) == LIMIT for sizes in islice(choices, 8))
-    starts = {
-        name: code.kinds.held(code.flow.before(loop, name)).constants
-        for name in names_read(loop) & code.scope.bindings.keys()
-    }
-    starts = {name: sizes for name, sizes in starts.items() if sizes}
-    return any(
-        _Run(code, dict(zip(starts, sizes, strict=True))).reaches_limit(loop)
-        for sizes in islice(product(*starts.values()), 8)
-    )
+        return max(
+            (len(range(*sizes)[:LIMIT]) for sizes in islice(choices, 8) if sizes and 0 not in sizes[2:]), default=1
+        )
+    variables = sorted(names_read(loop) & code.scope.bindings.keys())
+    starts = {name: sizes for name in variables if (sizes := code.kinds.held(code.flow.before(loop, name)).constants)}
+    runs = (_Run(code, dict(zip(starts, sizes, strict=True))) for sizes in islice(product(*starts.values()), 8))
+    return max(run.rounds(loop) for run in runs)
 
 
 def range_arguments(code: Code, loop: ast.For) -> list[ast.expr]:
@@ -42,11 +59,11 @@ class _Run:
         self.code, self.known = code, known
         self.is_counted = False
 
-    def reaches_limit(self, loop: ast.While) -> bool:
+    def rounds(self, loop: ast.While) -> int:
         rounds = 0
         while rounds < LIMIT and self._value(loop.test) and self._goes_on(loop.body):
             rounds += 1
-        return rounds == LIMIT and (self.is_counted or not isinstance(loop.test, ast.Constant))
+        return max(rounds, 1) if self.is_counted or not isinstance(loop.test, ast.Constant) else 1
 
     def _value(self, node: ast.expr) -> Any:
         def known(part: ast.expr) -> Any:
