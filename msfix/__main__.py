@@ -1,5 +1,6 @@
 """The `msfix` command."""
 
+import gc
 import io
 import sys
 
@@ -10,7 +11,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    app(prog_name="msfix")
+    try:
+        app(prog_name="msfix")
+    finally:
+        gc.freeze()  # Spares a last collection over all syntax trees.
 
 
 if __name__ == "__main__":

@@ -55,5 +55,7 @@ class Rule:
     every_target: bool = False
     # In one function, the fixes of a rule with a lower order go first.
     order: int = 50
+    # Its findings often show only through a caller in another file, so always search those.
+    far_sighted: bool = False
     # Look again after each fix, because it changes what the rule's other fixes in the function rely on.
     one_at_a_time: bool = False

@@ -24,7 +24,7 @@ def check(code: Code) -> Iterator[Problem]:
         elif method in _WALKERS:
             advice = "Collect the Parameters in `__init__`, in a ParameterTuple."
             yield Problem(call, f"Graph mode does not support `{method}`.", advice=advice)
-        elif (call.args or call.keywords) and any(map(code.names.is_cell, code.resolve(call.func))):
+        elif (call.args or call.keywords) and all(map(code.names.is_cell, code.resolve(call.func))):
             given = (code.values(each) for each in (*call.args, *(keyword.value for keyword in call.keywords)))
             if any(each.is_tensor for each in given):
                 yield Problem(

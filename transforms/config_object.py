@@ -22,7 +22,7 @@ def check(code: Code) -> Iterator[Problem]:
         holder = node.value
         is_global = isinstance(holder, ast.Name) and holder.id not in code.scope.bindings
         if isinstance(node.ctx, ast.Load) and (is_global or code.own_attribute(holder)) and not code.call_of(node):
-            if any(_is_plain_object(code, each) for each in code.graph.callers.traced(code.resolve(holder))):
+            if any(_is_plain_object(code, each) for each in code.inference.callers.traced(code.resolve(holder))):
                 message = f"This version cannot read a field of the plain object {code.quote(holder)}, or silently reads it wrongly."
                 yield Problem(node, message, partial(fix, node), "a later change to the object is no longer seen.")
 
@@ -66,5 +66,6 @@ RULE = Rule(
     symptom="Do not support to get attribute from <class 'Config'> object",
     messages=("(Do not support|Not supported|Can not) (to )?get attribute", "types are <.*External"),
     check=check,
+    far_sighted=True,
     fails=Compiler.OLD,
 )

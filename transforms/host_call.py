@@ -65,7 +65,7 @@ def _is_tensor(code: Code, node: ast.expr) -> bool:
 
 
 def _round_trip(code: Code, call: ast.Call, root: ast.expr, name: str) -> Problem:
-    unsafe = "the gradient now flows through this value, and it is computed in the Tensor's dtype."
+    unsafe = "the value is now computed in the Tensor's dtype. As before, no gradient flows through it."
     if name.startswith("math."):
         return Problem(
             call,
@@ -145,7 +145,8 @@ def translate(root: ast.expr, rewrite: Rewrite) -> None:
             and call.func.attr not in _METHODS
         ):
             raise Refusal(f"`{call.func.attr}` may mean something else on a Tensor")
-    rewrite.replace(root, rewrite.text(root, changes))
+    # No gradient flowed through the host code in PyNative mode.
+    rewrite.replace(root, f"{rewrite.spell('mindspore.ops.stop_gradient')}({rewrite.text(root, changes)})")
 
 
 def _on_constants(code: Code, call: ast.Call, name: str) -> Problem | None:

@@ -25,7 +25,8 @@ def check(code: Code) -> Iterator[Problem]:
             for store in cls.fields[name]
             if store.scope.name != "__init__" and store.scope not in code.graph
         }
-        if not (setters or name in code.names.project.attributes_set_from_outside) or any(
+        is_set = any(source.mentions(cls.name) for source in code.names.project.outside_stores.get(name, ()))
+        if not (setters or is_set) or any(
             made_by(each) == "mindspore.Parameter" for each in code.resolve(read)
         ):
             continue

@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 from ..graph import framework
-from ..graph.calls import arguments
+from ..graph.calls import Callers, arguments
 from ..graph.names import External, Instance, made_by
 from ..graph.reach import GraphCode
 from ..graph.scopes import Binding, Class, Function, Scope, last_name
@@ -23,18 +24,15 @@ _BUILTINS = _TYPES | {"len": Kind.INT, "isinstance": Kind.BOOL, "hasattr": Kind.
 class Inference:
     """The flow and the kinds of every scope that has been asked about."""
 
-    def __init__(self, graph: GraphCode) -> None:
+    def __init__(self, graph: GraphCode, thorough: bool) -> None:
         self.graph = graph
+        self.callers = graph.callers if thorough else Callers(graph.names, graph.references)
+        self.flow = cache(Flow)
         self.depth = 0
-        self._flows: dict[Scope, Flow] = {}
         self._kinds: dict[Scope, Kinds] = {}
         self._results: dict[tuple[Function, frozenset[tuple[str, Values]]], Values] = {}
         self._calls = 0
 
-    def flow(self, scope: Scope) -> Flow:
-        if scope not in self._flows:
-            self._flows[scope] = Flow(scope)
-        return self._flows[scope]
 
     def kinds(self, scope: Scope) -> "Kinds":
         if scope not in self._kinds:
@@ -185,7 +183,7 @@ class Kinds:
         if self._given is not None:
             return self._given.get(parameter.arg, default)
         passed = []
-        for call, scope in graph.callers.of(function):
+        for call, scope in self.inference.callers.of(function):
             if scope is not function:
                 bound = arguments(self.names, call, scope, function)
                 argument = bound.get(parameter.arg) if bound else None

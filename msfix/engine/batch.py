@@ -19,6 +19,8 @@ from .passes import Analysis, Chooser, Outcome, by_settings
 PARALLEL_FROM_BYTES = 1_000_000
 # Small groups are analysed together, up to about this much source.
 TASK_BYTES = 300_000
+# About 300 MB of earlier tasks' syntax trees.
+COLLECT_FROM_OBJECTS = 2_000_000
 
 
 def collect(paths: Iterable[Path], configurations: Configurations) -> tuple[dict[Path, Settings], list[Outcome]]:
@@ -68,13 +70,18 @@ class Task:
                 failed[path] = Outcome(path, error=str(error))
         settings_of = self.files.__getitem__
         analysis = Analysis(store, (path for path in self.files if path not in failed), settings_of)
-        return [*failed.values(), *analysis.run(choose or (by_settings(settings_of) if self.fix else None))]
+        try:
+            return [*failed.values(), *analysis.run(choose or (by_settings(settings_of) if self.fix else None))]
+        except RecursionError:
+            error = "cannot be analysed: it or a file that it imports is nested too deeply"
+            return [*failed.values(), *(Outcome(path, error=error) for path in analysis.given)]
 
 
 def _run_task(task: Task) -> list[Outcome]:
     # Syntax trees are many small objects that all stay alive, so collecting during a task only costs time.
     gc.disable()
-    gc.collect(0)
+    if gc.get_count()[0] > COLLECT_FROM_OBJECTS:
+        gc.collect()
     return task.run()
 
 

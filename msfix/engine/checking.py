@@ -10,7 +10,7 @@ from ..analysis.kinds import Inference
 from ..compilers import Compiler
 from ..errors import Refusal
 from ..graph.reach import GraphCode
-from ..graph.scopes import Class, Function, Scope, blocks
+from ..graph.scopes import Class, Function, Scope, blocks, last_name
 from ..rewrite.editor import Patch, Rewrite, outermost_function
 from ..rewrite.spelling import requirement_edits
 from ..rule import Problem, Rule
@@ -34,7 +34,7 @@ class Check:
         # How many more findings an older target would have.
         self.older: Counter[Path] = Counter()
         self._settings_of = settings_of
-        self._inference = Inference(graph)
+        self._quick, self._thorough = Inference(graph, False), Inference(graph, True)
         self._suppressions: dict[Path, Suppressions] = {}
         self._reserved: dict[tuple[Scope, str], set[str]] = {}
         self._seen: set[tuple[ast.AST, str]] = set()
@@ -45,22 +45,38 @@ class Check:
             findings.sort(key=lambda finding: (finding.span, finding.rule))
 
     def _scope(self, scope: Scope) -> None:
-        path, code = scope.module.path, Code(self._inference, scope)
+        """A quick look knows only the nearby callers. What it finds is worked out again with all of them."""
+        path = scope.module.path
         settings = self._settings_of(path)
         self.functions[path] += isinstance(scope, Function)
         if isinstance(scope, Function) and scope.is_generator and scope not in self.graph.entries.functions:
             return  # Its body is checked where it ends up, in its consumer.
+        quick, thorough = Code(self._quick, scope), Code(self._thorough, scope)
+        first = thorough if self._is_steered_by_callers(scope) else quick
         for rule in rules().values():
             check = rule.check_cell if isinstance(scope, Class) else rule.check
             if not check or not settings.enables(rule.name):
                 continue
             try:
-                for problem in check(code):
+                code = thorough if rule.far_sighted and rule.fails & settings.compiler else first
+                problems = list(check(code))
+                if code is quick and any(_is_reported(rule, problem, settings.compiler) for problem in problems):
+                    code, problems = thorough, list(check(thorough))
+                for problem in problems:
                     self._report(rule, problem, code.at(problem.scope) if problem.scope else code)
             except Exception as error:
                 cause = "the code is nested too deeply" if isinstance(error, RecursionError) else repr(error)
                 self.failures[path] = f"rule {rule.name} failed on {scope.qualified_name}: {cause}"
-                self._inference = code.inference = Inference(self.graph)
+                self._quick, self._thorough = Inference(self.graph, False), Inference(self.graph, True)
+                return
+
+    def _is_steered_by_callers(self, scope: Scope) -> bool:
+        """Whether an argument may decide how often a function loops or recurses."""
+        if not isinstance(scope, Function):
+            return False
+        counts = (each for loop in scope.nodes(ast.For) if isinstance(loop.iter, ast.Call) for each in loop.iter.args if last_name(loop.iter.func) == "range")
+        is_counted = any(getattr(each, "id", "") == parameter.arg for each in counts for parameter in scope.parameters)
+        return is_counted or bool(scope.nodes(ast.While)) or any(f is scope for _, f in self.graph.uses[scope])
 
     def _report(self, rule: Rule, problem: Problem, code: Code) -> None:
         source, path = code.source, code.source.path
@@ -73,7 +89,7 @@ class Check:
         self._seen.add((problem.node, rule.name))
         fails = rule.fails if problem.fails is None else problem.fails
         is_hit = bool(fails & self._settings_of(path).compiler)
-        if not (is_hit or rule.every_target or problem.warns & self._settings_of(path).compiler):
+        if not _is_reported(rule, problem, self._settings_of(path).compiler):
             self.older[path] += _fails_on_older(fails, self._settings_of(path).compiler)
             return
         outer = outermost_function(code.scope)
@@ -147,6 +163,11 @@ class Check:
         module = scope.module
         cell, line = self.graph.project.store.documents[module.path].locate(module.source, line)
         return Link(module.path, line, text if cell is None else f"{text}, in cell {cell}")
+
+
+def _is_reported(rule: Rule, problem: Problem, target: Compiler) -> bool:
+    fails = rule.fails if problem.fails is None else problem.fails
+    return rule.every_target or bool((fails | problem.warns) & target)
 
 
 def _fails_on_older(fails: Compiler, target: Compiler) -> bool:

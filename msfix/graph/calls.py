@@ -1,7 +1,7 @@
 """Calls to the project's functions: where they are, and which argument goes to which parameter."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from .names import Expression, Names, Referent
@@ -41,10 +41,14 @@ def arguments(names: Names, call: ast.Call, scope: Scope, callee: Function) -> d
 
 
 class Callers:
-    """Searches the given files, graph code or not, for the calls of a function."""
+    """Searches for the calls of a function, in graph code or not.
 
-    def __init__(self, names: Names) -> None:
+    A search of all given files is slow. With `references`, it covers only those and the function's own file.
+    """
+
+    def __init__(self, names: Names, references: Mapping[Function, list[Site]] | None = None) -> None:
         self.names = names
+        self._references = references
         self._sites: dict[Function, list[Call]] = {}
         self._by_callee: dict[Scope, dict[Function, list[Call]]] = {}
 
@@ -76,11 +80,13 @@ class Callers:
         return self._by_callee[scope]
 
     def _candidates(self, function: Function) -> Iterator[Scope]:
-        owner, project = function.parent, self.names.project
+        owner = function.parent
+        project = self.names.project if self._references is None else function.module
+        yield from (site.scope for site in (self._references or {}).get(function, ()))
         if isinstance(owner, Function) or isinstance(function.node, ast.Lambda):
             yield from [owner] if owner else []
         elif isinstance(owner, Class) and function.name in ("construct", "__call__", "__init__"):
-            for cls in (owner, *self.names.subclasses(owner)):
+            for cls in (owner, *(self.names.subclasses(owner) if self._references is None else ())):
                 yield from cls.methods if function.name != "__init__" or cls is not owner else ()
                 for scope in project.scopes_mentioning(cls.name):
                     yield from self._users(scope, cls.name) if function.name != "__init__" else [scope]

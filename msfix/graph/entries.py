@@ -12,7 +12,7 @@ from .names import Expression, Instance, Names
 from .scopes import Class, Function, Module, Scope, last_name
 
 _WRAPPERS = ("GradOperation", "value_and_grad", "grad", "jit", "ms_function")
-_CELL_WORDS = ("construct", "bprop", "Cell")
+_CELL_WORDS = ("def construct", "def bprop", "Cell)", "Cell,")
 
 
 class Entry(Enum):
@@ -50,9 +50,10 @@ class Entries:
         texts = {path: names.project.store.source(path).text for path in paths}
         self._wrappers = sorted({*_WRAPPERS, *(alias for text in texts.values() for alias in _wrapper_aliases(text))})
         words = (*_CELL_WORDS, *(name.rpartition(".")[2] for name in self._requested))
+        decorated = re.compile(rf"@[\w.]*(?:{'|'.join(self._wrappers)})\b")
         for path, text in texts.items():
-            wrappers = [word for word in self._wrappers if word in text and re.search(rf"{word}\s*\(", text)]
-            may_start = wrappers or any(word in text for word in (*words, "jit", "ms_function"))
+            wrappers = [word for word in self._wrappers if word in text and re.search(_called(word), text)]
+            may_start = wrappers or any(word in text for word in words) or ("@" in text and decorated.search(text))
             if may_start and (module := names.project.module(path)):
                 self._definitions(module)
                 self._wrapped(module, wrappers)
@@ -63,8 +64,8 @@ class Entries:
             self.functions.setdefault(function, entry)
 
     def _definitions(self, module: Module) -> None:
-        pattern = "|".join([r"class\s", *(re.escape(name.rpartition(".")[2]) for name in self._requested)])
-        for scope in module.scopes_matching(pattern):
+        patterns = [r"class[ \t]+\w+[ \t]*\(", *(re.escape(name.rpartition(".")[2]) for name in self._requested)]
+        for scope in dict.fromkeys(scope for pattern in patterns for scope in module.scopes_matching(pattern)):
             if isinstance(scope, Class):
                 self._cell(scope)
             elif isinstance(scope, Function) and self._is_requested(scope):
@@ -91,7 +92,7 @@ class Entries:
                         self._add(method, Entry.CELL)
 
     def _wrapped(self, module: Module, wrappers: list[str]) -> None:
-        for scope in module.scopes_matching("|".join(rf"{word}\s*\(" for word in wrappers)) if wrappers else ():
+        for scope in module.scopes_matching("|".join(map(_called, wrappers))) if wrappers else ():
             for call in scope.nodes(ast.Call):
                 maker = call.func.func if isinstance(call.func, ast.Call) else call.func
                 target = self.names.wrapped(call, scope) if last_name(maker) in wrappers else None
@@ -108,6 +109,10 @@ class Entries:
             if not isinstance(referent, Expression):
                 found = self.names.attribute(referent, "construct") if isinstance(referent, Instance) else [referent]
                 yield from (function for function in found if isinstance(function, Function))
+
+
+def _called(word: str) -> str:
+    return rf"{word}(?<!\w{word})\s*\("
 
 
 def _wrapper_aliases(text: str) -> Iterator[str]:

@@ -54,6 +54,7 @@ class Names:
         self._known: dict[ast.AST, list[Referent]] = {}
         self._lineages: dict[Class, list[Class | External]] = {}
         self._subclasses: dict[Class, list[Class]] = {}
+        self._contents: dict[Referent, list[Referent]] = {}
         self._depth = 0
 
     def resolve(self, node: ast.AST, scope: Scope) -> list[Referent]:
@@ -208,6 +209,12 @@ class Names:
 
     def contents(self, container: Referent) -> list[Referent]:
         """What a display or CellList holds, with what its own scope appends to it."""
+        if container not in self._contents:
+            self._contents[container] = []
+            self._contents[container] = self._held(container)
+        return self._contents[container]
+
+    def _held(self, container: Referent) -> list[Referent]:
         if isinstance(container, Instance) and container.call and made_by(container) == "mindspore.nn.CellList":
             node, scope = container.call, container.scope
             held = [each for argument in node.args for each in self._elements(argument, scope)]

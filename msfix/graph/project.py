@@ -11,7 +11,7 @@ from ..sources.text import Source
 from .imports import Importer
 from .scopes import Module, Scope
 
-_OUTSIDE_STORE = re.compile(r"\n[ \t]*+(?:self\.)?+[\w.]+\.(\w+) *[-+*/]?=[^=]")
+_OUTSIDE_STORE = re.compile(r"\n[ \t]*+(?:self\.)?+(?:\w++\.)++(\w++) *[-+*/]?=[^=]")
 
 
 class Project:
@@ -44,9 +44,13 @@ class Project:
         return list(map(self.store.source, self.given))
 
     @cached_property
-    def attributes_set_from_outside(self) -> set[str]:
-        """The `b` of each line that starts with `a.b = `, where `a` is not just `self`."""
-        return {match[1] for source in self.sources for match in source.matches(_OUTSIDE_STORE)}
+    def outside_stores(self) -> dict[str, list[Source]]:
+        """For each attribute `b`, the files with a line that starts `a.b = `, where `a` is not just `self`."""
+        found: dict[str, list[Source]] = {}
+        for source in self.sources:
+            for name in {match[1] for match in source.matches(_OUTSIDE_STORE)}:
+                found.setdefault(name, []).append(source)
+        return found
 
     def scopes_mentioning(self, word: str) -> Iterator[Scope]:
         """The scopes of the given files in which a word, or the name that it is imported as, appears."""
