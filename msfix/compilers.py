@@ -40,5 +40,5 @@ def describe(compilers: Compiler) -> str:
     """A set of compilers in words."""
     if compilers == Compiler.ALL:
         return "all"
-    names = [name for name, compiler in VERSIONS.items() if compiler in compilers]
-    return ", ".join(names + ["strict"] * (Compiler.STRICT in compilers)) or "none"
+    names = [name for name, compiler in VERSIONS.items() if compiler & compilers]
+    return ", ".join(names + ["strict"] * bool(Compiler.STRICT & compilers)) or "none"

@@ -14,7 +14,9 @@ from msfix.settings import Settings
 
 # Some originals make 1.9 compile without end.
 HOPELESS_SECONDS, SECONDS = 12, 180
-CASES = [pytest.param(target, each, id=f"{target}-{each}") for target in TARGETS for each in FIXTURES if each.runs_on(target)]
+CASES = [
+    pytest.param(target, each, id=f"{target}-{each}") for target in TARGETS for each in FIXTURES if each.runs_on(target)
+]
 each_case = pytest.mark.parametrize(("target", "fixture"), CASES)
 
 
@@ -33,7 +35,11 @@ def jobs_of(target, fixture):
     result = rewritten(target, fixture)
     jobs = {"before": (fixture.source, "graph", HOPELESS_SECONDS if is_hopeless else SECONDS)}
     if result.fixed:
-        jobs |= {mode: (result.source, mode, SECONDS) for mode in ("graph", "pynative") if mode == "graph" or target.level == "lax"}
+        jobs |= {
+            mode: (result.source, mode, SECONDS)
+            for mode in ("graph", "pynative")
+            if mode == "graph" or target.level == "lax"
+        }
     return jobs
 
 
@@ -81,6 +87,14 @@ def test_each_log_leads_to_its_finding(target, tmp_path):
             diagnosis = diagnose(read(io.BytesIO(log.encode())), {path: Settings(target.version, target.level)})
             expected = {(each.rule, each.line) for each in findings(target, fixture)}
             if not any((each.rule, each.line) in expected for each in diagnosis.findings):
-                misled.append((str(fixture), diagnosis.rule, diagnosis.failure.kind, diagnosis.failure.message[:120], diagnosis.place))
+                misled.append(
+                    (
+                        str(fixture),
+                        diagnosis.rule,
+                        diagnosis.failure.kind,
+                        diagnosis.failure.message[:120],
+                        diagnosis.place,
+                    )
+                )
     assert logs > 50
     assert not misled, "\n".join(map(str, misled))

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..compilers import Compiler
-from ..rewrite.editor import Rewrite
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.compilers import Compiler
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -4,16 +4,16 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis import operations
-from ..analysis.aliases import access_path
-from ..analysis.code import Code
-from ..analysis.control import conditions_around, position, within
-from ..analysis.values import Kind
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..graph.names import Expression, made_by
-from ..rewrite.editor import Rewrite
-from ..rule import Problem, Rule
+from msfix.analysis import operations
+from msfix.analysis.aliases import access_path
+from msfix.analysis.code import Code
+from msfix.analysis.control import conditions_around, position, within
+from msfix.analysis.values import Kind
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph.names import Expression, made_by
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
 
 _WITHOUT_INTERPRETER = Compiler.OLD | Compiler.STRICT
 _PER_PARAMETER = (

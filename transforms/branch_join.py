@@ -3,14 +3,14 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis import operations
-from ..analysis.code import Code
-from ..analysis.control import names_read, within
-from ..analysis.joins import Join, joins
-from ..analysis.shapes import shape_change
-from ..analysis.values import Kind
-from ..compilers import Compiler
-from ..rule import Problem, Rule
+from msfix.analysis import operations
+from msfix.analysis.code import Code
+from msfix.analysis.control import names_read, within
+from msfix.analysis.joins import Join, joins
+from msfix.analysis.shapes import shape_change
+from msfix.analysis.values import Kind
+from msfix.compilers import Compiler
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -4,16 +4,16 @@ import ast
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import names_read, number, within
-from ..analysis.effects import is_pure
-from ..analysis.values import Kind
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..graph.scopes import Function
-from ..rewrite.editor import Rewrite
-from ..rewrite.precedence import Level
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import names_read, number, within
+from msfix.analysis.effects import is_pure
+from msfix.analysis.values import Kind
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph.scopes import Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.precedence import Level
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis.code import Code
-from ..compilers import Compiler
-from ..graph.calls import arguments
-from ..graph.framework import words
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.compilers import Compiler
+from msfix.graph.calls import arguments
+from msfix.graph.framework import words
+from msfix.rule import Problem, Rule
 
 _SETTERS = words("set_train set_grad to_float add_flags add_flags_recursive")
 _WALKERS = words(

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import loops_around
-from ..errors import Refusal
-from ..graph.names import Expression, Instance, Referent, made_by
-from ..graph.scopes import COMPREHENSIONS, Binding, Class
-from ..rewrite.editor import Rewrite
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import loops_around
+from msfix.errors import Refusal
+from msfix.graph.names import Expression, Instance, Referent, made_by
+from msfix.graph.scopes import COMPREHENSIONS, Binding, Class
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
 
 _HAS_WEIGHTS = re.compile(
     r"mindspore\.(Parameter|(mint\.)?nn\.(Dense|Linear|Conv|Embedding|LSTM|GRU|RNN|PReLU|\w*Norm|Multi|Transformer).*)"
@@ -100,6 +100,7 @@ def fix(store: Binding, containers: list[Expression], layers: list[Referent], re
     are_cells = all(isinstance(layer, Instance) and code.names.is_cell(layer.maker) for layer in layers)
     if not are_cells or not all(isinstance(each.node, ast.List | ast.ListComp) for each in containers):
         raise Refusal("it is a dict, or holds more than Cells")
+    assert isinstance(store.statement, ast.stmt)
     if isinstance(value, ast.Name) and code.flow.is_read_after(store.statement, value.id):
         raise Refusal(f"`{value.id}` is used again, and a CellList would be a copy")
     is_empty = isinstance(value, ast.List) and not value.elts

@@ -4,16 +4,16 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import within
-from ..analysis.effects import is_pure
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..graph.framework import DTYPES
-from ..rewrite.editor import Rewrite
-from ..rewrite.hoisting import hoist, is_in_comprehension
-from ..rewrite.precedence import COMPARATORS, Level
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import within
+from msfix.analysis.effects import is_pure
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph.framework import DTYPES
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist, is_in_comprehension
+from msfix.rewrite.precedence import COMPARATORS, Level
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -4,17 +4,17 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import names_bound, names_read, within
-from ..analysis.effects import is_pure
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..graph.scopes import Comprehension
-from ..rewrite.editor import Rewrite
-from ..rewrite.hoisting import hoist, result_name
-from ..rewrite.outline import Branch, Jump, Part, Repeat, land
-from ..rewrite.precedence import Level
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import names_bound, names_read, within
+from msfix.analysis.effects import is_pure
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph.scopes import Comprehension
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.outline import Branch, Jump, Part, Repeat, land
+from msfix.rewrite.precedence import Level
+from msfix.rule import Problem, Rule
 
 _TAKE_ALL = ("sum", "list", "tuple", "min", "max", "sorted")
 

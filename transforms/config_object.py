@@ -4,14 +4,14 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import same
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..graph.names import Instance, Referent, made_by
-from ..graph.scopes import Class, last_name
-from ..rewrite.editor import Rewrite
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import same
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph.names import Instance, Referent, made_by
+from msfix.graph.scopes import Class, last_name
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
 
 _NAMESPACES = {"argparse.Namespace", "types.SimpleNamespace"}
 _COMPILED_CLASSES = {"mindspore.jit_class", "mindspore.ms_class"}

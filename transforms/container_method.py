@@ -4,16 +4,16 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.aliases import shared_at
-from ..analysis.code import Code
-from ..analysis.effects import is_pure
-from ..analysis.values import Kind
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..rewrite.editor import Rewrite
-from ..rewrite.hoisting import hoist, result_name
-from ..rewrite.outline import Part
-from ..rule import Problem, Rule
+from msfix.analysis.aliases import shared_at
+from msfix.analysis.code import Code
+from msfix.analysis.effects import is_pure
+from msfix.analysis.values import Kind
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.outline import Part
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

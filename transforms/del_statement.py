@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
-from ..analysis.aliases import access_path, shared_at
-from ..analysis.code import Code
-from ..analysis.control import loops_around, number, same
-from ..analysis.effects import is_pure
-from ..analysis.values import Kind
-from ..errors import Refusal
-from ..graph.scopes import assignments
-from ..rewrite.editor import Rewrite
-from ..rewrite.precedence import Level
-from ..rule import Problem, Rule
+from msfix.analysis.aliases import access_path, shared_at
+from msfix.analysis.code import Code
+from msfix.analysis.control import loops_around, number, same
+from msfix.analysis.effects import is_pure
+from msfix.analysis.values import Kind
+from msfix.errors import Refusal
+from msfix.graph.scopes import assignments
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.precedence import Level
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -4,15 +4,15 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import names_read, within
-from ..analysis.values import NUMBERS, Kind
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..graph.framework import DTYPES, words
-from ..graph.scopes import last_name
-from ..rewrite.editor import Rewrite
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import names_read, within
+from msfix.analysis.values import NUMBERS, Kind
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph.framework import DTYPES, words
+from msfix.graph.scopes import last_name
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
 
 _FUNCTIONS = words("abs exp log sqrt tanh sin cos floor ceil square maximum minimum matmul zeros_like ones_like")
 _RENAMED = {"fabs": "abs", "absolute": "abs", "power": "pow", "pow": "pow"}

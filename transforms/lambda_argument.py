@@ -4,12 +4,12 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import names_bound, names_read
-from ..errors import Refusal
-from ..graph.scopes import COMPREHENSIONS, Class, last_name
-from ..rewrite.editor import Rewrite
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import names_bound, names_read
+from msfix.errors import Refusal
+from msfix.graph.scopes import COMPREHENSIONS, Class, last_name
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -4,10 +4,10 @@ import ast
 import sys
 from collections.abc import Iterator
 
-from ..analysis.code import Code
-from ..compilers import Compiler
-from ..graph.names import made_by
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.compilers import Compiler
+from msfix.graph.names import made_by
+from msfix.rule import Problem, Rule
 
 _HANDLED_ELSEWHERE = {"mindspore", "numpy", "math", "builtins", "torch", ""}
 _COMPILES = {"functools.partial", "typing.cast"}

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..errors import Refusal
-from ..rewrite.editor import Rewrite
-from ..rewrite.spelling import Import
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.spelling import Import
+from msfix.rule import Problem, Rule
 
 _ALWAYS_THERE = {*sys.stdlib_module_names, "mindspore", "numpy"}
 

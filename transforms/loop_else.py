@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import Loop, jumps
-from ..rewrite.editor import Rewrite
-from ..rewrite.outline import outline, render
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import Loop, jumps
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.outline import outline, render
+from msfix.rule import Problem, Rule
 
 _ELSE = re.compile(r"^[ \t\f]*(else)\b", re.MULTILINE)
 

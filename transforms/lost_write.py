@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis import operations
-from ..analysis.aliases import access_path
-from ..analysis.code import Code
-from ..analysis.values import Kind
-from ..graph.calls import arguments
-from ..rule import Problem, Rule
+from msfix.analysis import operations
+from msfix.analysis.aliases import access_path
+from msfix.analysis.code import Code
+from msfix.analysis.values import Kind
+from msfix.graph.calls import arguments
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis.code import Code
-from ..analysis.control import is_endless
-from ..compilers import Compiler
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import is_endless
+from msfix.compilers import Compiler
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -3,13 +3,13 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis.code import Code
-from ..analysis.control import always_leaves, names_bound, within
-from ..errors import Refusal
-from ..graph.scopes import Function
-from ..rewrite.editor import Rewrite
-from ..rewrite.hoisting import hoist, result_name
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import always_leaves, names_bound, within
+from msfix.errors import Refusal
+from msfix.graph.scopes import Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

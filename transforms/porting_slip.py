@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis.code import Code
-from ..analysis.control import names_read
-from ..graph.scopes import Class
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import names_read
+from msfix.graph.scopes import Class
+from msfix.rule import Problem, Rule
 
 
 def check_cell(code: Code) -> Iterator[Problem]:

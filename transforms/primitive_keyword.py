@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.effects import is_pure
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..graph.names import made_by
-from ..rewrite.editor import Rewrite
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.effects import is_pure
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph.names import made_by
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
 
 # The position of each input whose name says where it goes. Gather's axis comes third.
 _POSITIONS = {

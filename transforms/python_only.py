@@ -3,18 +3,18 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis.code import Code
-from ..graph.names import Instance
-from ..graph.scopes import Class
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.graph.names import Instance
+from msfix.graph.scopes import Class
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:
     function = code.function
     if isinstance(function.node, ast.AsyncFunctionDef):
         yield Problem(function.node, "Graph mode does not support `async def`.", advice="Make it a plain function.")
-    for node in code.nodes(ast.Await):
-        yield Problem(node, "Graph mode does not support `await`.", advice="Await outside, and pass the result in.")
+    for wait in code.nodes(ast.Await):
+        yield Problem(wait, "Graph mode does not support `await`.", advice="Await outside, and pass the result in.")
     for definition in code.nodes(ast.ClassDef):
         advice = "Define the class at the top level, and create its instance in `__init__`."
         yield Problem(definition, "Graph mode does not support a class definition.", advice=advice)

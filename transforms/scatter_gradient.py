@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import loops_around, may_follow, same
-from ..analysis.effects import is_pure
-from ..errors import Refusal
-from ..graph import framework
-from ..graph.names import Instance
-from ..graph.scopes import Class, Function, last_name
-from ..rewrite.editor import Rewrite
-from ..rewrite.hoisting import hoist, result_name
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import loops_around, may_follow, same
+from msfix.analysis.effects import is_pure
+from msfix.errors import Refusal
+from msfix.graph import framework
+from msfix.graph.names import Instance
+from msfix.graph.scopes import Class, Function, last_name
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rule import Problem, Rule
 
 _SCATTER = re.compile(r"scatter(nd)?(add|sub|mul|div)")
 _PARAMETERS = ("input_x", "indices", "updates")

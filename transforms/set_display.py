@@ -4,15 +4,16 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.values import Kind
-from ..errors import Refusal
-from ..rewrite.editor import Rewrite
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.values import Kind
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:
-    for node in (*code.nodes(ast.Set), *code.nodes(ast.SetComp)):
+    sets: list[ast.Set | ast.SetComp] = [*code.nodes(ast.Set), *code.nodes(ast.SetComp)]
+    for node in sets:
         yield Problem(node, "Graph mode does not support sets.", partial(fix, node))
 
 

@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis.code import Code
-from ..analysis.control import may_follow
-from ..graph.names import made_by
-from ..graph.scopes import Class, Scope
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import may_follow
+from msfix.graph.names import made_by
+from msfix.graph.scopes import Class, Scope
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:
@@ -26,9 +26,7 @@ def check(code: Code) -> Iterator[Problem]:
             if store.scope.name != "__init__" and store.scope not in code.graph
         }
         is_set = any(source.mentions(cls.name) for source in code.names.project.outside_stores.get(name, ()))
-        if not (setters or is_set) or any(
-            made_by(each) == "mindspore.Parameter" for each in code.resolve(read)
-        ):
+        if not (setters or is_set) or any(made_by(each) == "mindspore.Parameter" for each in code.resolve(read)):
             continue
         for scope in dict.fromkeys(
             site.scope for site in code.graph.callers.of(code.function) if site.scope not in code.graph

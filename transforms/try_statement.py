@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import jumps, within
-from ..errors import Refusal
-from ..rewrite.editor import Rewrite
-from ..rewrite.outline import Part, outline, render
-from ..rewrite.precedence import Level
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import jumps, within
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.outline import Part, outline, render
+from msfix.rewrite.precedence import Level
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

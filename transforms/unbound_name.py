@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import conditions_around, loops_around, position
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..graph.scopes import Binding
-from ..rewrite.editor import Rewrite
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import conditions_around, loops_around, position
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph.scopes import Binding
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

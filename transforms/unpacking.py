@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
-from ..analysis.code import Code
-from ..analysis.control import names_bound, names_read
-from ..analysis.effects import is_pure, is_stable
-from ..analysis.values import Kind
-from ..compilers import Compiler
-from ..errors import Refusal
-from ..rewrite.editor import Rewrite, tuple_of
-from ..rewrite.hoisting import hoist, result_name
-from ..rewrite.outline import Part, Repeat
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import names_bound, names_read
+from msfix.analysis.effects import is_pure, is_stable
+from msfix.analysis.values import Kind
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite, tuple_of
+from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.outline import Part, Repeat
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -4,14 +4,14 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ..analysis.code import Code
-from ..analysis.control import within
-from ..errors import Refusal
-from ..rewrite.editor import Rewrite
-from ..rewrite.hoisting import hoist
-from ..rewrite.outline import Branch, header_remark, outline, render
-from ..rewrite.precedence import Level
-from ..rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import within
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist
+from msfix.rewrite.outline import Branch, header_remark, outline, render
+from msfix.rewrite.precedence import Level
+from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:

@@ -15,7 +15,8 @@ def access_path(node: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
     """`a[i][j]` as `a` and `[i, j]`."""
     keys: list[ast.expr] = []
     while isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
-        node, keys = node.value, [node.slice, *keys]
+        keys.insert(0, node.slice)
+        node = node.value
     return node, keys
 
 

@@ -33,7 +33,6 @@ class Inference:
         self._results: dict[tuple[Function, frozenset[tuple[str, Values]]], Values] = {}
         self._calls = 0
 
-
     def kinds(self, scope: Scope) -> "Kinds":
         if scope not in self._kinds:
             self._kinds[scope] = Kinds(self, scope)

@@ -73,8 +73,8 @@ class Task:
         try:
             return [*failed.values(), *analysis.run(choose or (by_settings(settings_of) if self.fix else None))]
         except RecursionError:
-            error = "cannot be analysed: it or a file that it imports is nested too deeply"
-            return [*failed.values(), *(Outcome(path, error=error) for path in analysis.given)]
+            cause = "cannot be analysed: it or a file that it imports is nested too deeply"
+            return [*failed.values(), *(Outcome(path, error=cause) for path in analysis.given)]
 
 
 def _run_task(task: Task) -> list[Outcome]:

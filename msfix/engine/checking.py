@@ -74,7 +74,13 @@ class Check:
         """Whether an argument may decide how often a function loops or recurses."""
         if not isinstance(scope, Function):
             return False
-        counts = (each for loop in scope.nodes(ast.For) if isinstance(loop.iter, ast.Call) for each in loop.iter.args if last_name(loop.iter.func) == "range")
+        counts = (
+            each
+            for loop in scope.nodes(ast.For)
+            if isinstance(loop.iter, ast.Call)
+            for each in loop.iter.args
+            if last_name(loop.iter.func) == "range"
+        )
         is_counted = any(getattr(each, "id", "") == parameter.arg for each in counts for parameter in scope.parameters)
         return is_counted or bool(scope.nodes(ast.While)) or any(f is scope for _, f in self.graph.uses[scope])
 
@@ -144,7 +150,7 @@ class Check:
         """From the entry point to the function. A long chain keeps the steps nearest to the function."""
         if not isinstance(scope, Function) or scope not in self.graph:
             return
-        links = []
+        links: list[Link] = []
         for node, caller in self.graph.chain(scope):
             if len(links) == MAX_CHAIN:
                 break

@@ -164,7 +164,7 @@ class Names:
                 if fields := self.field_bindings(cls, name):
                     return self.bound(fields)
                 subclasses = self.subclasses(cls) if call is None else []
-                overrides = [b for sub in subclasses for b in sub.bindings.get(name) or sub.fields.get(name, ())]
+                overrides = [b for sub in subclasses for b in sub.bindings.get(name, []) + sub.fields.get(name, [])]
                 return self._inherited(self.lineage(cls), name) + self.bound(overrides)
         return []
 

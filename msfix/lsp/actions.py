@@ -90,7 +90,7 @@ class Review:
                 if versioned
                 else types.WorkspaceEdit(changes={self.uri: edits})
             )
-            return types.CodeAction(title, kind, finding and [self.diagnostic(finding)], preferred, edit=edit)
+            return types.CodeAction(title, kind, [self.diagnostic(finding)] if finding else None, preferred, edit=edit)
 
         touched = self._touching(params.range) if is_wanted(QUICK_FIX) else []
         for finding in touched:

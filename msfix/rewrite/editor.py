@@ -19,7 +19,13 @@ from .precedence import COMPARATORS, Level, fit, needed
 from .spelling import Helper, Requirement, spell
 
 Changes = Mapping[ast.AST, str]
-_OPPOSITES = {ast.Eq: ast.NotEq, ast.Is: ast.IsNot, ast.In: ast.NotIn, ast.Lt: ast.GtE, ast.Gt: ast.LtE}
+_OPPOSITES: dict[type, type] = {
+    ast.Eq: ast.NotEq,
+    ast.Is: ast.IsNot,
+    ast.In: ast.NotIn,
+    ast.Lt: ast.GtE,
+    ast.Gt: ast.LtE,
+}
 _OPPOSITE: dict[type, type] = {**_OPPOSITES, **{second: first for first, second in _OPPOSITES.items()}}
 
 

@@ -2,11 +2,11 @@
 
 import ast
 
-from ..analysis.control import names_bound, number, without_docstring
+from ..analysis.control import names_bound, number, within, without_docstring
 from ..errors import Refusal
 from ..graph.calls import arguments
 from ..graph.names import External
-from ..graph.scopes import Function, Scope
+from ..graph.scopes import DEFINITIONS, Function, Scope
 from .editor import Rewrite
 from .outline import Expansions, Part, outline
 from .spelling import Import
@@ -32,11 +32,7 @@ class Inlining:
             callee.decorators and not callee.is_decorated("staticmethod")
         ):
             raise Refusal(f"`{callee.name}` has a decorator or is async")
-        if (
-            callee.definitions
-            or callee.nodes(ast.Lambda)
-            or callee.nodes(ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom)
-        ):
+        if within(callee.body, *DEFINITIONS, ast.Lambda, ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom):
             raise Refusal(f"`{callee.name}` holds a definition, an import or a `global`")
         is_private = any(
             node.attr.startswith("__") and not node.attr.endswith("__") for node in callee.nodes(ast.Attribute)

@@ -35,7 +35,8 @@ def differences(where: str, old: Any, new: Any, tolerance: float) -> Iterator[st
     ):
         yield f"{where}: was {layout(old)}, is {layout(new)}"
     else:
-        yield from numeric_differences(where, *numpy.broadcast_arrays(old, new), tolerance)
+        old, new = numpy.broadcast_arrays(old, new)
+        yield from numeric_differences(where, old, new, tolerance)
 
 
 def numeric_differences(where: str, old: Any, new: Any, tolerance: float) -> Iterator[str]:

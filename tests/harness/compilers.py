@@ -43,7 +43,7 @@ NEWEST = Target("2.10")
 TARGETS = [NEWEST, Target("2.10", "strict"), Target("2.7"), Target("2.0"), Target("1.9")]
 
 
-def run(target, jobs):
+def run(target, jobs, shared=False):
     """Map each (source, mode, seconds) to {"result": ...} or {"error": traceback}."""
     jobs, python = list(dict.fromkeys(jobs)), target.python
     environment = os.environ | {"GLOG_v": "3", "PYTHONDONTWRITEBYTECODE": "1"}
@@ -57,7 +57,14 @@ def run(target, jobs):
                 path.parent.mkdir()
                 path.write_text(source, "utf-8")
                 lines.append(json.dumps([str(path), mode, seconds]))
-            done = subprocess.run([python, RUNNER], input="\n".join(lines), cwd=folder, env=environment, capture_output=True, text=True)
+            done = subprocess.run(
+                [python, RUNNER, *["--shared"] * shared],
+                input="\n".join(lines),
+                cwd=folder,
+                env=environment,
+                capture_output=True,
+                text=True,
+            )
         answers = [json.loads(line[7:]) for line in done.stdout.splitlines() if line.startswith("answer ")]
         assert len(answers) == len(share), done.stderr[-2000:]
         return dict(zip(share, answers, strict=True))
@@ -76,7 +83,9 @@ def same(new, old):
     if _is_tensor(new) and _is_tensor(old):
         return new["dtype"] == old["dtype"] and same(new["value"], old["value"])
     if _is_tensor(new):
-        return same(new["value"], old) or (isinstance(old, int | float) and all(same(each, old) for each in _flat(new["value"])))
+        return same(new["value"], old) or (
+            isinstance(old, int | float) and all(same(each, old) for each in _flat(new["value"]))
+        )
     if isinstance(new, list) and isinstance(old, list):
         return len(new) == len(old) and all(map(same, new, old))
     if isinstance(new, dict) and isinstance(old, dict):

@@ -42,4 +42,6 @@ class Fixture(NamedTuple):
         return self.rule != "match-statement" or target.version not in ("1.9", "2.0")
 
 
-FIXTURES = [Fixture(path) for rule in rules() for path in sorted((FOLDER / rule).glob("*.py")) if ".fixed" not in path.name]
+FIXTURES = [
+    Fixture(path) for rule in rules() for path in sorted((FOLDER / rule).glob("*.py")) if ".fixed" not in path.name
+]

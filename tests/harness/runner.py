@@ -6,7 +6,6 @@ runs in a fork, so a crash or an endless compile ends only that one.
 
 import json
 import os
-import runpy
 import signal
 import sys
 import tempfile
@@ -60,5 +59,12 @@ def in_fork(path, mode, seconds):
         return answer.read() or json.dumps({"error": "timed out or crashed"})
 
 
+def in_process(path, mode, seconds):
+    """Far quicker for many small programs in PyNative mode."""
+    signal.signal(signal.SIGALRM, lambda *_: 1 / 0)
+    signal.alarm(seconds)
+    return json.dumps(run(path, mode), default=repr)
+
+
 for line in sys.stdin.readlines():
-    print("\nanswer " + in_fork(*json.loads(line)), flush=True)
+    print("\nanswer " + (in_process if "--shared" in sys.argv else in_fork)(*json.loads(line)), flush=True)

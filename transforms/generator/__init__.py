@@ -4,11 +4,12 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ...analysis.code import Code
-from ...errors import Refusal
-from ...graph.scopes import Function
-from ...rewrite.editor import Rewrite
-from ...rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.errors import Refusal
+from msfix.graph.scopes import Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
+
 from . import consumers, trampoline
 
 

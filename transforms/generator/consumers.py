@@ -4,17 +4,17 @@ import ast
 from collections.abc import Callable
 from functools import cache
 
-from ...analysis.code import Code
-from ...analysis.control import is_endless, jumps, names_bound
-from ...analysis.effects import is_pure, is_stable, side_effect
-from ...analysis.values import Kind
-from ...errors import Refusal
-from ...graph.scopes import COMPREHENSIONS, Function
-from ...rewrite.editor import Rewrite
-from ...rewrite.hoisting import hoist, result_name
-from ...rewrite.inlining import Inlining
-from ...rewrite.outline import Branch, Jump, Part, Repeat, header_remark, land, outline, render
-from ...rewrite.precedence import Level, fit
+from msfix.analysis.code import Code
+from msfix.analysis.control import is_endless, jumps, names_bound
+from msfix.analysis.effects import is_pure, is_stable, side_effect
+from msfix.analysis.values import Kind
+from msfix.errors import Refusal
+from msfix.graph.scopes import COMPREHENSIONS, Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.inlining import Inlining
+from msfix.rewrite.outline import Branch, Jump, Part, Repeat, header_remark, land, outline, render
+from msfix.rewrite.precedence import Level, fit
 
 _TAKE_ALL = ("list", "tuple", "sorted", "min", "max")
 _END, _NEXT = Jump("end"), Jump("next")

@@ -3,13 +3,13 @@
 import ast
 from collections.abc import Iterator
 
-from ...analysis.code import Code
-from ...analysis.control import without_docstring
-from ...errors import Refusal
-from ...graph.calls import arguments
-from ...graph.scopes import Function, last_name
-from ...rewrite.editor import Rewrite
-from ...rewrite.outline import Leave, Part, outline, render
+from msfix.analysis.code import Code
+from msfix.analysis.control import without_docstring
+from msfix.errors import Refusal
+from msfix.graph.calls import arguments
+from msfix.graph.scopes import Function, last_name
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.outline import Leave, Part, outline, render
 
 
 def replace(rewrite: Rewrite, reference: ast.expr, generator: Function) -> bool:
@@ -116,7 +116,7 @@ def _twin(rewrite: Rewrite, reference: ast.expr, generator: Function) -> str:
         inner.code.resolve(use) != [generator] or inner.code.call_of(use) not in tails for use in own_calls
     ):
         raise Refusal(f"`{generator.name}` uses generators other than by yielding its own next call")
-    changes = {use: _renamed(inner, use, name) for use in own_calls}
+    changes: dict[ast.AST, str] = {use: _renamed(inner, use, name) for use in own_calls}
 
     def expand(statement: ast.stmt) -> list[Part] | None:
         match statement:

@@ -4,13 +4,14 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ...analysis.code import Code
-from ...analysis.control import conditions_around, names_read, within
-from ...analysis.values import Kind
-from ...errors import Refusal
-from ...graph.scopes import COMPREHENSIONS, Function
-from ...rewrite.editor import Rewrite
-from ...rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.analysis.control import conditions_around, names_read, within
+from msfix.analysis.values import Kind
+from msfix.errors import Refusal
+from msfix.graph.scopes import COMPREHENSIONS, Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem, Rule
+
 from . import pair, step, tail
 from .cases import Recursion
 
@@ -72,9 +73,9 @@ def _mutual(code: Code) -> Iterator[Problem]:
     for node, caller in code.graph.references[function]:
         is_own = isinstance(caller, Function) and code.at(caller).own_attribute(node) == "construct"
         if is_own and any(callee is caller for _, callee in code.graph.uses[function]):
-            tests = [(view, each.test) for view in (code, code.at(caller)) for each in view.nodes(ast.If, ast.IfExp)]
-            if any(view.is_tensor_test(test) for view, test in tests):
-                message = f"`construct` and `{caller.name}` call each other until a Tensor says stop, which exceeds the call depth limit."
+            views = (code, code.at(caller))
+            if any(any(view.tensor_tests_around(each)) for view in views for each in view.nodes(ast.Return, ast.Call)):
+                message = f"`construct` and `{caller.name}` call each other, which exceeds the call depth limit."
                 yield Problem(node, message, scope=caller)
 
 

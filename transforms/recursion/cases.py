@@ -5,17 +5,25 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...analysis.control import always_leaves, loops_around, names_bound, names_read, number, within, without_docstring
-from ...analysis.effects import side_effect
-from ...analysis.values import Kind
-from ...errors import Refusal
-from ...graph import framework
-from ...graph.calls import arguments
-from ...graph.names import made_by
-from ...graph.scopes import COMPREHENSIONS
-from ...rewrite.editor import Changes, Rewrite, assignment
-from ...rewrite.outline import Branch, Jump, Part, land, outline, render
-from ...rewrite.precedence import Level, fit
+from msfix.analysis.control import (
+    always_leaves,
+    loops_around,
+    names_bound,
+    names_read,
+    number,
+    within,
+    without_docstring,
+)
+from msfix.analysis.effects import side_effect
+from msfix.analysis.values import Kind
+from msfix.errors import Refusal
+from msfix.graph import framework
+from msfix.graph.calls import arguments
+from msfix.graph.names import made_by
+from msfix.graph.scopes import COMPREHENSIONS
+from msfix.rewrite.editor import Changes, Rewrite, assignment
+from msfix.rewrite.outline import Branch, Jump, Part, land, outline, render
+from msfix.rewrite.precedence import Level, fit
 
 # Statements to run, or the one expression to return.
 Body = Sequence[ast.stmt] | ast.expr
@@ -58,8 +66,7 @@ class Recursion:
         }:
             raise Refusal("a decorator runs on each call, or the function is a lambda")
         if (
-            function.definitions
-            or code.nodes(ast.Lambda, ast.GeneratorExp)
+            within(function.body, ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.GeneratorExp)
             or function.node.args.vararg
             or function.node.args.kwarg
         ):

@@ -2,11 +2,12 @@
 
 import ast
 
-from ...analysis.control import names_read, within
-from ...analysis.values import evaluate
-from ...errors import Refusal
-from ...rewrite.outline import Leave, Part, Repeat
-from ...rewrite.precedence import Level
+from msfix.analysis.control import names_read, within
+from msfix.analysis.values import evaluate
+from msfix.errors import Refusal
+from msfix.rewrite.outline import Leave, Part, Repeat
+from msfix.rewrite.precedence import Level
+
 from .cases import BaseCase, Recursion, nodes_of
 from .step import check_shape
 

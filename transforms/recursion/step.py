@@ -2,12 +2,13 @@
 
 import ast
 
-from ...analysis.control import names_bound, names_read, within
-from ...errors import Refusal
-from ...rewrite.editor import assignment
-from ...rewrite.hoisting import check_order
-from ...rewrite.outline import Part, Repeat, outline
-from ...rewrite.precedence import Level
+from msfix.analysis.control import names_bound, names_read, within
+from msfix.errors import Refusal
+from msfix.rewrite.editor import assignment
+from msfix.rewrite.hoisting import check_order
+from msfix.rewrite.outline import Part, Repeat, outline
+from msfix.rewrite.precedence import Level
+
 from .cases import DONE, Body, Recursion, nodes_of
 
 
@@ -59,7 +60,8 @@ def base_result(recursion: Recursion, name: str) -> list[Part]:
 
 def _split_effects(recursion: Recursion) -> tuple[list[ast.stmt], Body]:
     """Calls made for their effect run on the way down. All else waits for the way up, which nobody may notice."""
-    rest, early = recursion.rest, []
+    rest = recursion.rest
+    early: list[ast.stmt] = []
     if recursion.is_pure(recursion.statements):
         return [], rest
     while not isinstance(rest, ast.expr) and isinstance(rest[0], ast.Expr) and not recursion.recurses(rest[:1]):

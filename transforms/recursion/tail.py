@@ -2,9 +2,10 @@
 
 import ast
 
-from ...analysis.control import always_leaves
-from ...rewrite.outline import Leave, Part, Repeat, outline
-from ...rewrite.precedence import Level
+from msfix.analysis.control import always_leaves
+from msfix.rewrite.outline import Leave, Part, Repeat, outline
+from msfix.rewrite.precedence import Level
+
 from .cases import DONE, Body, Recursion
 
 

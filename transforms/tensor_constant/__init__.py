@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...analysis.code import Code
-from ...rule import Problem, Rule
+from msfix.analysis.code import Code
+from msfix.rule import Problem, Rule
+
 from . import branches, loops
 
 

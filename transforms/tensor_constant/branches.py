@@ -4,12 +4,13 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ...analysis.code import Code
-from ...analysis.joins import Join, joins
-from ...analysis.values import Kind
-from ...errors import Refusal
-from ...rewrite.editor import Rewrite
-from ...rule import Problem
+from msfix.analysis.code import Code
+from msfix.analysis.joins import Join, joins
+from msfix.analysis.values import Kind
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Problem
+
 from .seeds import Witness, seed_before
 
 

@@ -3,15 +3,16 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from ...analysis.code import Code
-from ...analysis.control import Loop, may_follow
-from ...analysis.flow import name_of
-from ...analysis.values import ARITHMETIC, COMPARISONS, NUMBERS, Kind
-from ...errors import Refusal
-from ...graph.framework import FLOAT_DTYPES
-from ...graph.scopes import Binding, Function
-from ...rewrite.editor import Rewrite
-from ...rewrite.precedence import OPERATORS, Level, fit
+from msfix.analysis.code import Code
+from msfix.analysis.control import Loop, may_follow
+from msfix.analysis.flow import name_of
+from msfix.analysis.values import ARITHMETIC, COMPARISONS, NUMBERS, Kind
+from msfix.errors import Refusal
+from msfix.graph.framework import FLOAT_DTYPES
+from msfix.graph.scopes import Binding, Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.precedence import OPERATORS, Level, fit
+
 from .seeds import Witness
 
 

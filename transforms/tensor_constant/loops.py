@@ -4,17 +4,18 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from ...analysis.code import Code
-from ...analysis.control import Loop, is_endless, jumps, names_bound, names_read, position, within
-from ...analysis.effects import is_pure
-from ...analysis.shapes import carried, shape_change
-from ...analysis.values import NUMBERS, Kind
-from ...compilers import Compiler
-from ...errors import Refusal
-from ...graph.scopes import Binding
-from ...rewrite.editor import Rewrite
-from ...rewrite.precedence import Level
-from ...rule import Problem
+from msfix.analysis.code import Code
+from msfix.analysis.control import Loop, is_endless, jumps, names_bound, names_read, position, within
+from msfix.analysis.effects import is_pure
+from msfix.analysis.shapes import carried, shape_change
+from msfix.analysis.values import NUMBERS, Kind
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph.scopes import Binding
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.precedence import Level
+from msfix.rule import Problem
+
 from .counters import Counters, dtype_of
 from .rounds import range_arguments, too_long
 from .seeds import seed_before, sole_start

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from itertools import islice, product
 from typing import Any
 
-from ...analysis.code import Code
-from ...analysis.control import Loop, always_leaves, loops_around, names_bound, names_read
-from ...analysis.values import ARITHMETIC, Kind, evaluate
-from ...graph.scopes import assignments
+from msfix.analysis.code import Code
+from msfix.analysis.control import Loop, always_leaves, loops_around, names_bound, names_read
+from msfix.analysis.values import ARITHMETIC, Kind, evaluate
+from msfix.graph.scopes import assignments
 
 # Each round takes two of the compiler's 1,000 frames.
 LIMIT = 495

@@ -3,15 +3,15 @@
 import ast
 from collections.abc import Collection, Iterable
 
-from ...analysis import operations
-from ...analysis.control import conditions_around, number, same, within
-from ...analysis.effects import is_pure
-from ...analysis.values import NUMBERS, Kind
-from ...errors import Refusal
-from ...graph.framework import FLOAT_DTYPES
-from ...graph.scopes import Binding
-from ...rewrite.editor import Rewrite
-from ...rewrite.precedence import Level, fit
+from msfix.analysis import operations
+from msfix.analysis.control import conditions_around, number, same, within
+from msfix.analysis.effects import is_pure
+from msfix.analysis.values import NUMBERS, Kind
+from msfix.errors import Refusal
+from msfix.graph.framework import FLOAT_DTYPES
+from msfix.graph.scopes import Binding
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.precedence import Level, fit
 
 
 class Witness:
