@@ -27,7 +27,8 @@ def findings(target, fixture):
 
 @cache
 def rewritten(target, fixture):
-    return fixture.fixed(unsafe=True, **target.options)
+    # Widening is meant to change the dtype, so it is tried only on its own fixtures.
+    return fixture.fixed(unsafe=True, ignore=sorted({"int32-overflow"} - {fixture.rule}), **target.options)
 
 
 def jobs_of(target, fixture):

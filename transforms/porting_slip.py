@@ -76,7 +76,7 @@ RULE = Rule(
     advice="Define `construct(self, ...)`, call `super().__init__()` first, and use MindSpore's operations.",
     symptom="For 'Cell', the method 'construct' is not defined.",
     messages=(
-        "'construct' is not defined",
+        r"'construct' is not defined|does not support the type \[.*None\]",
         "construct.*(positional )?argument",
         "The name '.*' is not defined",
         "Cell.__init__",

@@ -61,12 +61,12 @@ def _is_settled_early(code: Code, test: ast.expr) -> bool:
 
 def _tests_apart(code: Code, binding: Binding, use: ast.Name) -> list[ast.expr]:
     """The tests that a binding stands under and a use does not."""
+    around = [binding.node, *code.scope.ancestors(binding.node)]
+    blocks = [code.scope.block_of(each) for each in around[:-1] if isinstance(each, ast.stmt)]
+    shared = next(block for block in blocks if any(code.scope.contains(each, use) for each in block))
+    inner = next(each for each in shared if each in around)
     tests = conditions_around(code.scope, binding.node)
-    return [
-        test
-        for test in tests
-        if not code.scope.contains(code.parent(test), use) or position(use) < position(binding.node)
-    ]
+    return [test for test in tests if code.scope.contains(inner, test) or position(use) < position(binding.node)]
 
 
 def _is_first_bound_in_loop(code: Code, binding: Binding, use: ast.Name) -> bool:

@@ -78,6 +78,7 @@ def facts(diagnosis: Diagnosis) -> dict[str, object]:
         "doubt": (location and location.doubt) or None,
         "library": library and {"path": library.path, "line": library.line},
         "rule": diagnosis.rule,
+        "guessed": diagnosis.is_guess,
         "findings": [
             {"path": shown(each.path), "line": each.line, "message": each.message, "fix": each.fix, "help": each.help}
             for each in diagnosis.findings
@@ -113,7 +114,7 @@ def explanation(diagnosis: Diagnosis) -> Iterator[Styled]:
             ("Note", location.doubt),
         ]
     for finding in diagnosis.findings:
-        rows.append(("Cause", f"{formats.place(finding)}: {finding.message}"))
+        rows.append(("Suspect" if diagnosis.is_guess else "Cause", f"{formats.place(finding)}: {finding.message}"))
         rows += [("", f"{shown(link.path)}:{link.line}: {link.text}") for link in finding.chain if diagnosis.library]
     rows.append(("Rule", diagnosis.rule or "none: no rewrite mends this"))
     if command := _command(diagnosis):

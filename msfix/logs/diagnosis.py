@@ -31,6 +31,8 @@ class Diagnosis:
     library: Place | None = None
     rule: str | None = None
     findings: list[Finding] = field(default_factory=list)
+    # Whether only the place, and not the message, points to the findings.
+    is_guess: bool = False
     # The files and settings under which the findings appear.
     task: Task | None = None
 
@@ -58,14 +60,8 @@ def diagnose(failure: Failure, files: dict[Path, Settings], contents: Mapping[Pa
     scope = _scope_at(diagnosis.location, store)
     is_compiled = bool(diagnosis.place and diagnosis.place.compiled)
     if scope or not is_compiled:
-        for task in _attempts(files, scope if is_compiled else None):
-            found = [
-                each
-                for outcome in replace(task, contents=contents).run()
-                for each in outcome.found
-                if _explains(each.rule, failure)
-            ]
-            if findings := _nearest(diagnosis, found, scope if is_compiled else None):
+        for task, findings in _candidates(diagnosis, files, contents, scope if is_compiled else None):
+            if findings:
                 diagnosis.rule, diagnosis.findings, diagnosis.task = findings[0].rule, findings, task
                 return diagnosis
     by_message = [
@@ -75,6 +71,27 @@ def diagnose(failure: Failure, files: dict[Path, Settings], contents: Mapping[Pa
         "library-call" if diagnosis.library else by_message[0] if len(by_message) == 1 and not scope else None
     )
     return diagnosis
+
+
+def _candidates(
+    diagnosis: Diagnosis, files: dict[Path, Settings], contents: Mapping[Path, bytes], scope: Scope | None
+) -> Iterator[tuple[Task, list[Finding]]]:
+    """Findings that may explain the failure, the most convincing first."""
+    failure, seen = diagnosis.failure, []
+    for task in _attempts(files, scope):
+        found = [each for outcome in replace(task, contents=contents).run() for each in outcome.found]
+        seen.append((task, found))
+        yield task, _nearest(diagnosis, [each for each in found if _explains(each.rule, failure)], scope)
+    # The compiler names the use of a lambda or a layer, while the cause stands where it was made.
+    for task, found in seen if not diagnosis.library else ():
+        yield task, [each for each in found if _explains(each.rule, failure, 1) and not each.chain][:1]
+    # A message that no rule knows may still come from a line that the configured target is known to fail on.
+    diagnosis.is_guess = True
+    for task, found in seen if failure.mode == "graph" and not diagnosis.library else ():
+        if task.files.items() <= files.items():
+            failing = [each for each in found if each.severity == "error" or rules()[each.rule].every_target]
+            yield task, _nearest(diagnosis, failing, scope) if scope or len({each.path for each in found}) == 1 else []
+    diagnosis.is_guess = False
 
 
 def _from_analysis_file(failure: Failure, files: dict[Path, Settings]) -> list[Place]:
@@ -116,8 +133,10 @@ def _attempts(files: dict[Path, Settings], scope: Scope | None) -> Iterator[Task
                 yield replace(task, files={path: changed[each] for path, each in task.files.items()})
 
 
-def _explains(rule: str, failure: Failure) -> bool:
-    return any(re.search(pattern, f"{failure.kind}: {failure.detail[:600]}") for pattern in rules()[rule].messages)
+def _explains(rule: str, failure: Failure, first: int | None = None) -> bool:
+    return any(
+        re.search(pattern, f"{failure.kind}: {failure.detail[:600]}") for pattern in rules()[rule].messages[:first]
+    )
 
 
 def _nearest(diagnosis: Diagnosis, findings: list[Finding], scope: Scope | None) -> list[Finding]:

@@ -27,7 +27,7 @@ def sample(size, number=0):
     for attempt in count():
         if len(found) >= size:
             return list(found)[:size]
-        seed((number, attempt))(batch(given(programs())(lambda source: found.update({source: None}))))()
+        seed(f"{number}.{attempt}")(batch(given(programs())(lambda source: found.update({source: None}))))()
 
 
 def checked_fix(source, **options):

@@ -1,0 +1,1 @@
+"""Commands that measure msfix or generate its docs. Run each from the root with `python -m`."""
