@@ -4,10 +4,11 @@ import gc
 import io
 import sys
 
-from .cli.app import app
-
 
 def main() -> None:
+    gc.disable()  # Start-up makes no garbage. Long jobs collect for themselves.
+    from .cli.app import app
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -94,7 +94,7 @@ def _assignment(code: Code, store: ast.Attribute, mentions: list[ast.Attribute])
         return Problem(store, message, partial(make_local, mentions), unsafe, fails=_WITHOUT_INTERPRETER)
     is_cache = any(each in mentions for each in within(list(conditions_around(code.scope, store)), ast.Attribute))
     message = f"{code.quote(store)} carries state from call to call, which a graph can keep only in a Parameter."
-    return Problem(store, message, fails=Compiler.ALL if is_cache else _WITHOUT_INTERPRETER)
+    return Problem(store, message, fails=_WITHOUT_INTERPRETER, warns=Compiler.ALL if is_cache else Compiler(0))
 
 
 def make_local(mentions: list[ast.Attribute], rewrite: Rewrite) -> None:

@@ -59,7 +59,11 @@ def _as_comprehension(call: ast.Call, rewrite: Rewrite) -> None:
 
 
 def _reversed(code: Code, call: ast.Call) -> Problem:
-    return Problem(call, "This version does not support `reversed`.", partial(_backwards, call), fails=Compiler.OLD)
+    counts_shape = code.builtin(call.args[0]) == "range" and any(
+        each.attr == "shape" for each in within(call, ast.Attribute)
+    )
+    fails = Compiler.ALL if counts_shape else Compiler.OLD
+    return Problem(call, "This target does not support `reversed` here.", partial(_backwards, call), fails=fails)
 
 
 def _backwards(call: ast.Call, rewrite: Rewrite) -> None:

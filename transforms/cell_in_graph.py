@@ -20,7 +20,8 @@ def check(code: Code) -> Iterator[Problem]:
         method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
         if method in _SETTERS:
             advice = "Call it before the network runs."
-            yield Problem(call, f"Inside the graph, `{method}` fails or silently has no effect.", advice=advice)
+            message = f"Inside the graph, `{method}` fails or silently has no effect."
+            yield Problem(call, message, advice=advice, fails=Compiler.OLD | Compiler.STRICT, warns=Compiler.ALL)
         elif method in _WALKERS:
             advice = "Collect the Parameters in `__init__`, in a ParameterTuple."
             yield Problem(call, f"Graph mode does not support `{method}`.", advice=advice)

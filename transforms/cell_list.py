@@ -9,13 +9,14 @@ from msfix.analysis.code import Code
 from msfix.analysis.control import loops_around
 from msfix.errors import Refusal
 from msfix.graph.names import Expression, Instance, Referent, made_by
-from msfix.graph.scopes import COMPREHENSIONS, Binding, Class
+from msfix.graph.scopes import COMPREHENSIONS, Binding, Class, last_name
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 _HAS_WEIGHTS = re.compile(
     r"mindspore\.(Parameter|(mint\.)?nn\.(Dense|Linear|Conv|Embedding|LSTM|GRU|RNN|PReLU|\w*Norm|Multi|Transformer).*)"
 )
+_METHODS_OF_CELL = {"cells", "buffers", "apply", "compile", "shard", "recompute", "name_cells"}
 
 
 def check_cell(code: Code) -> Iterator[Problem]:
@@ -100,6 +101,8 @@ def fix(store: Binding, containers: list[Expression], layers: list[Referent], re
     are_cells = all(isinstance(layer, Instance) and code.names.is_cell(layer.maker) for layer in layers)
     if not are_cells or not all(isinstance(each.node, ast.List | ast.ListComp) for each in containers):
         raise Refusal("it is a dict, or holds more than Cells")
+    if last_name(store.node) in _METHODS_OF_CELL:
+        raise Refusal(f"Cell has a method `{last_name(store.node)}`, so the attribute needs another name first")
     assert isinstance(store.statement, ast.stmt)
     if isinstance(value, ast.Name) and code.flow.is_read_after(store.statement, value.id):
         raise Refusal(f"`{value.id}` is used again, and a CellList would be a copy")

@@ -42,6 +42,8 @@ def _is_plain_object(code: Code, referent: Referent) -> bool:
 
 def fix(node: ast.Attribute, rewrite: Rewrite) -> None:
     code, cls = rewrite.code, rewrite.code.owner
+    if any(isinstance(each, Class) for each in code.resolve(node.value)):
+        raise Refusal("an Enum's members cannot be compared in the graph either, so the test must move to `__init__`")
     init = next((method for method in cls.methods if method.name == "__init__"), None) if cls else None
     receiver = code.function.receiver
     if not cls or not init or not receiver or init.receiver != receiver or init.nodes(ast.Return):

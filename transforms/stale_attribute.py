@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msfix.analysis.code import Code
 from msfix.analysis.control import may_follow
 from msfix.graph.names import made_by
-from msfix.graph.scopes import Class, Scope
+from msfix.graph.scopes import Class
 from msfix.rule import Problem, Rule
 
 
@@ -25,29 +25,31 @@ def check(code: Code) -> Iterator[Problem]:
             for store in cls.fields[name]
             if store.scope.name != "__init__" and store.scope not in code.graph
         }
-        is_set = any(source.mentions(cls.name) for source in code.names.project.outside_stores.get(name, ()))
-        if not (setters or is_set) or any(made_by(each) == "mindspore.Parameter" for each in code.resolve(read)):
-            continue
-        for scope in dict.fromkeys(
-            site.scope for site in code.graph.callers.of(code.function) if site.scope not in code.graph
+        is_set = any(
+            source.mentions(cls.name)
+            for source in code.names.project.outside_stores.get(name, ())
+            if source is not code.source
+        )
+        is_set_here = code.source in code.names.project.outside_stores.get(name, ())
+        if not (setters or is_set or is_set_here) or any(
+            made_by(each) == "mindspore.Parameter" for each in code.resolve(read)
         ):
-            if change := _change_between_calls(code, scope, name, setters):
+            continue
+        calls = (code.graph.callers if is_set else code.inference.callers).of(code.function)
+        for scope in dict.fromkeys(call.scope for call in calls if call.scope not in code.graph):
+            own = [call.node for call in calls if call.scope is scope]
+            if change := _change_between(code.at(scope), own, name, setters):
                 place = f"{scope.module.path.name}:{change.lineno}"
-                yield Problem(
-                    read,
-                    f"{code.quote(read)} is fixed when the graph is compiled, so its change at {place} is silently ignored.",
-                )
+                message = f"{code.quote(read)} is fixed at compile time, so its change at {place} is silently ignored."
+                yield Problem(read, message)
 
 
-def _change_between_calls(code: Code, scope: Scope, name: str, setters: set[str]) -> ast.Attribute | None:
-    calls = [site.node for site in code.graph.callers.of(code.function) if site.scope is scope]
-    for node in scope.nodes(ast.Attribute):
+def _change_between(host: Code, calls: list[ast.Call], name: str, setters: set[str]) -> ast.Attribute | None:
+    for node in host.nodes(ast.Attribute):
         if (node.attr == name and isinstance(node.ctx, ast.Store)) or node.attr in setters:
-            owners = set(code.names.resolve(node.value, scope))
-            own = [call for call in calls if owners.intersection(code.names.resolve(call.func, scope))]
-            if any(may_follow(scope, call, node) for call in own) and any(
-                may_follow(scope, node, call) for call in own
-            ):
+            own = [call for call in calls if set(host.resolve(node.value)).intersection(host.resolve(call.func))]
+            is_after = any(may_follow(host.scope, call, node) for call in own)
+            if is_after and any(may_follow(host.scope, node, call) for call in own):
                 return node
     return None
 

@@ -117,7 +117,11 @@ RULE = Rule(
     "not unpack into `[a, b]`. `dict(key=value)` needs the Python interpreter. `*` and `**` in a call are fine.",
     advice="Index and slice the sequence, or fill the dict in a loop.",
     symptom="Unsupported expression 'Starred'.",
-    messages=("Unsupported expression 'Starred'", r"script '.*\bdict\(", "but got <class 'ast.List'>"),
+    messages=(
+        "Unsupported expression 'Starred'",
+        r"script '.*\bdict\(",
+        "but got <class 'ast.(List|Starred)'>|make_dictkey",
+    ),
     check=check,
     order=15,
 )

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from ..graph.names import Instance, Referent
+from ..graph.names import Instance, Referent, made_by
 from ..graph.scopes import Class, Function, N, Scope
 from . import operations
 from .control import conditions_around
@@ -106,11 +106,27 @@ class Code:
                 return any(map(self.is_tensor_test, parts))
             case ast.UnaryOp(ast.Not(), operand):
                 return self.is_tensor_test(operand)
-        if not _may_be_tensor(test):
+        is_flag = isinstance(test, ast.Name) and all(isinstance(b.node, ast.arg) for b in self.scope.lookup(test.id))
+        if is_flag or not self._may_be_tensor(test):
             return False
         found = self.values(test)
         # A bare parameter in a test is far more often a Python flag than a Tensor.
         return found.may_be(Kind.TENSOR) and not (found.assumed and not isinstance(test, ast.Compare | ast.BinOp))
+
+    def _may_be_tensor(self, node: ast.expr) -> bool:
+        """A quick look that spares the analysis of tests such as `self.rate > 0` and `mask is None`."""
+        match node:
+            case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]) | ast.Constant():
+                return False
+            case ast.Compare(_, _, [ast.Constant(str())]):
+                return False
+            case ast.Compare(left, _, [right]) | ast.BinOp(left, _, right):
+                return self._may_be_tensor(left) or self._may_be_tensor(right)
+            case ast.Subscript(whole):
+                return self._may_be_tensor(whole)
+            case ast.Attribute():
+                return any(made_by(each) in ("mindspore.Tensor", "mindspore.Parameter") for each in self.resolve(node))
+        return self.builtin(node) not in ("len", "isinstance", "hasattr")
 
     def tensor_tests_around(self, node: ast.AST) -> Iterator[ast.expr]:
         return filter(self.is_tensor_test, conditions_around(self.scope, node))
@@ -126,13 +142,3 @@ class Code:
         """A node's text in backticks, short enough for a message."""
         text = " ".join(self.source.segment(node).split())
         return f"`{text if len(text) <= 50 else text[:47] + '...'}`"
-
-
-def _may_be_tensor(test: ast.expr) -> bool:
-    """A quick look that spares the analysis of tests such as `self.training` and `mask is None`."""
-    match test:
-        case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]) | ast.Compare(
-            _, _, [ast.Constant(str())]
-        ):
-            return False
-    return not isinstance(test, ast.Constant | ast.Attribute)

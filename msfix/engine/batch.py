@@ -19,8 +19,8 @@ from .passes import Analysis, Chooser, Outcome, by_settings
 PARALLEL_FROM_BYTES = 1_000_000
 # Small groups are analysed together, up to about this much source.
 TASK_BYTES = 300_000
-# About 300 MB of earlier tasks' syntax trees.
-COLLECT_FROM_OBJECTS = 2_000_000
+# About 400 MB of earlier tasks' syntax trees.
+COLLECT_FROM_OBJECTS = 3_000_000
 
 
 def collect(paths: Iterable[Path], configurations: Configurations) -> tuple[dict[Path, Settings], list[Outcome]]:

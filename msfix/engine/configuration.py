@@ -1,6 +1,6 @@
 """Settings from `[tool.msfix]` in the nearest pyproject.toml, under those that the user gives directly."""
 
-import tomllib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -72,8 +72,12 @@ class Configurations:
         return self._by_folder[folder]
 
     def _read(self, path: Path) -> Configuration | None:
+        if not os.path.isfile(path):
+            return None
+        import tomllib
+
         try:
-            tools = tomllib.loads(path.read_text("utf-8-sig")).get("tool") if path.is_file() else None
+            tools = tomllib.loads(path.read_text("utf-8-sig")).get("tool")
             if not isinstance(tools, dict) or "msfix" not in tools:
                 return None
             if not isinstance(table := tools["msfix"], dict):

@@ -68,11 +68,16 @@ class Analysis:
         outcomes = {path: self._first_look(check, path) for path in paths}
         originals = {path: self.store.source(path) for path in paths}
         for number in range(MAX_PASSES + 1):
-            changed = [path for path in check.findings if choose and self._fix(outcomes[path], choose, number)]
+            changed = {path for path in check.findings if choose and self._fix(outcomes[path], choose, number)}
             if not changed:
                 break
-            # A fix can end or add graph code in another file, so look again wherever a finding is left.
-            again = [path for path, outcome in outcomes.items() if outcome.left and not outcome.error]
+            # A fix can end graph code in another file, so look again at the findings whose chain it touches.
+            again = [
+                path
+                for path, outcome in outcomes.items()
+                if path in changed
+                or (not outcome.error and any(link.path in changed for each in outcome.left for link in each.chain))
+            ]
             check = Check(self.graph(check.graph.roots_for(again)), again, self.settings_of)
             for path in again:
                 outcomes[path].left = check.findings[path]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .calls import Callers, Site
 from .entries import Entries, runs_on_host
-from .names import Instance, Names, Referent, made_by
+from .names import Expression, Instance, Names, Referent, made_by
 from .project import Project
 from .scopes import Class, Function, Scope
 
@@ -19,6 +19,8 @@ class GraphCode:
         self.project = project
         self.names = Names(project)
         self.callers = Callers(self.names)
+        self._nearby = Callers(self.names, {})
+        self._with_lambdas = [source for source in project.sources if source.mentions("lambda")]
         self.entries = Entries(self.names, roots, requested)
         # For each function, the places in graph code that refer to it. The first is on a shortest chain.
         self.references: dict[Function, list[Site]] = {function: [] for function in self.entries.functions}
@@ -78,14 +80,21 @@ class GraphCode:
             if isinstance(node, ast.Lambda) or isinstance(getattr(node, "ctx", None), ast.Load):
                 referents = self.names.resolve(node, caller)
                 if isinstance(node, ast.Attribute) and getattr(caller.parent_of(node), "func", None) is node:
-                    # Host code may have passed in the function that is called here.
-                    referents = [
-                        *referents,
-                        *(each for each in self.callers.traced(referents) if isinstance(each, Function)),
-                    ]
+                    referents = [*referents, *self._passed_in(referents, caller)]
                 for referent in dict.fromkeys(referents):
                     for function in self._functions_in(referent):
                         yield node, function
+
+    def _passed_in(self, referents: list[Referent], caller: Function) -> Iterator[Function]:
+        """The functions that host code hands to a Cell. Other files are searched only where they hold a lambda."""
+        if caller.parent and any(isinstance(each, Expression) and isinstance(each.node, ast.arg) for each in referents):
+            is_far = any(
+                source.mentions(caller.parent.name)
+                for source in self._with_lambdas
+                if source is not caller.module.source
+            )
+            traced = (self.callers if is_far else self._nearby).traced(referents)
+            yield from (each for each in traced if isinstance(each, Function))
 
     @staticmethod
     def _is_plain_local(name: ast.Name, function: Function) -> bool:

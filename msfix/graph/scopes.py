@@ -65,6 +65,8 @@ def unpack(target: ast.expr, value: ast.expr | None) -> Iterator[tuple[ast.expr,
 def assignments(statement: ast.AST) -> Iterator[tuple[ast.expr, ast.expr | None]]:
     """The names, attributes and items that a statement stores to or deletes."""
     match statement:
+        case ast.Assign([ast.Name() | ast.Attribute() as target], value):
+            yield target, value
         case ast.Assign(targets, value):
             for target in targets:
                 yield from unpack(target, value)
@@ -185,6 +187,8 @@ class Scope:
     def nodes(self, *kinds: type[N]) -> list[N]:
         """This scope's nodes of the given types, without those in the bodies of inner scopes."""
         by_type = self._index[0]
+        if len(kinds) == 1:
+            return by_type.get(kinds[0], [])
         return [node for kind in kinds for node in by_type.get(kind, ())]
 
     def parent_of(self, node: ast.AST) -> ast.AST:
@@ -262,6 +266,8 @@ class Module(Scope):
         return [statement for statement in self.statements if isinstance(statement, ast.Import | ast.ImportFrom)]
 
     def scopes_mentioning(self, word: str) -> list[Scope]:
+        if not self.source.mentions(word):
+            return []
         return self.scopes_matching(rf"{re.escape(word)}(?<!\w{re.escape(word)})\b")
 
     def scopes_matching(self, pattern: str) -> list[Scope]:

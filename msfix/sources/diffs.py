@@ -4,10 +4,10 @@ import difflib
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-CONTEXT = 3
-_HUNK_NUMBER = re.compile(rb"(?<=[-+])\d+")
+Opcode = tuple[str, int, int, int, int]
 
 
 def unified_diff(name: str, before: bytes, after: bytes) -> bytes:
@@ -16,7 +16,7 @@ def unified_diff(name: str, before: bytes, after: bytes) -> bytes:
         return b""
     old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
     header = b"--- %s\n+++ %s\n" % (_label("a/" + name), _label("b/" + name))
-    lines = (line for hunk in _changed_regions(old, new) for line in _hunks(old, new, *hunk))
+    lines = (line for group in _Matcher(old, new).get_grouped_opcodes() for line in _hunk(group, old, new))
     return header + b"".join(
         line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
     )
@@ -30,39 +30,41 @@ def _label(name: str) -> bytes:
     return raw + b"\t" if b" " in raw else raw
 
 
-def _hunks(old: list[bytes], new: list[bytes], first: slice, second: slice) -> Iterator[bytes]:
-    lines = list(difflib.diff_bytes(difflib.unified_diff, old[first], new[second], n=CONTEXT))
-    for line in lines[2:]:
-        if line.startswith(b"@@"):
-            old_start, new_start = map(int, _HUNK_NUMBER.findall(line))
-            line = line.replace(b"-%d" % old_start, b"-%d" % (old_start + first.start), 1)
-            line = line.replace(b"+%d" % new_start, b"+%d" % (new_start + second.start), 1)
-        yield line
+def _hunk(group: Sequence[Opcode], old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
+    ranges = ((group[0][1], group[-1][2]), (group[0][3], group[-1][4]))
+    yield b"@@ -%s +%s @@\n" % tuple(b"%d,%d" % (start + (end > start), end - start) for start, end in ranges)
+    for tag, i, j, k, m in group:
+        yield from (b" " + line if tag == "equal" else b"-" + line for line in old[i:j])
+        yield from (b"+" + line for line in new[k:m] if tag != "equal")
 
 
-def _changed_regions(old: list[bytes], new: list[bytes]) -> Iterator[tuple[slice, slice]]:
-    """Cut both texts at long runs of equal lines, since difflib takes quadratic time on many changes."""
-    run = 2 * CONTEXT
-    i = j = 0
-    while True:
-        while i < len(old) and j < len(new) and old[i] == new[j]:
-            i, j = i + 1, j + 1
-        if i == len(old) and j == len(new):
-            return
-        back = min(CONTEXT, i, j)
-        start = i - back, j - back
-        i, j = _next_common_run(old, new, i, j, run)
-        yield slice(start[0], i + CONTEXT), slice(start[1], j + CONTEXT)
+class _Matcher(difflib.SequenceMatcher[bytes]):
+    """difflib takes quadratic time on many changes, so it is given only the gaps between lines that occur once."""
 
+    def __init__(self, old: list[bytes], new: list[bytes]) -> None:
+        super().__init__(None, [], [])
+        self._old, self._new = old, new
 
-def _next_common_run(old: list[bytes], new: list[bytes], i: int, j: int, run: int) -> tuple[int, int]:
-    in_old: dict[tuple[bytes, ...], int] = {}
-    in_new: dict[tuple[bytes, ...], int] = {}
-    for step in range(max(len(old) - i, len(new) - j)):
-        left, right = tuple(old[i + step : i + step + run]), tuple(new[j + step : j + step + run])
-        in_old.setdefault(left, i + step)
-        in_new.setdefault(right, j + step)
-        for lines in (left, right):
-            if len(lines) == run and lines in in_old and lines in in_new:
-                return in_old[lines], in_new[lines]
-    return len(old), len(new)
+    def get_matching_blocks(self) -> list[difflib.Match]:
+        old, new = self._old, self._new
+        blocks, i, j = [difflib.Match(0, 0, 0)], 0, 0
+        for a, b in (*self._anchors(), (len(old), len(new))):
+            is_equal = old[i:a] == new[j:b]
+            gap = (
+                [(0, 0, a - i)] if is_equal else difflib.SequenceMatcher(None, old[i:a], new[j:b]).get_matching_blocks()
+            )
+            for start, other, size in (*((i + x, j + y, size) for x, y, size in gap), (a, b, int(a < len(old)))):
+                if (start, other) == (blocks[-1].a + blocks[-1].size, blocks[-1].b + blocks[-1].size):
+                    blocks[-1] = blocks[-1]._replace(size=blocks[-1].size + size)
+                elif size:
+                    blocks.append(difflib.Match(start, other, size))
+            i, j = a + 1, b + 1
+        return [*blocks, difflib.Match(len(old), len(new), 0)]
+
+    def _anchors(self) -> Iterator[tuple[int, int]]:
+        in_old, in_new = Counter(self._old), Counter(self._new)
+        places = {line: index for index, line in enumerate(self._new) if in_new[line] == 1 == in_old[line]}
+        last = -1
+        for index, line in enumerate(self._old):
+            if places.get(line, -1) > last:
+                yield index, (last := places[line])

@@ -16,8 +16,6 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
-from msfix.lsp.server import DEBOUNCE_SECONDS
-
 from ..harness.samples import HEADER, cell
 from .corpus import MSFIX, copy_of, fetch
 

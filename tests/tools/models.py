@@ -6,7 +6,7 @@ from collections import Counter
 
 import msfix
 
-from ..harness.compilers import NEWEST, Target, fault, run
+from ..harness.compilers import Target, fault, run
 from ..harness.fixtures import FOLDER
 
 

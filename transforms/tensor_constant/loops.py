@@ -42,8 +42,10 @@ def check(code: Code, handled: set[str]) -> Iterator[Problem]:
             fails = Compiler.ALL if grows else Compiler.V1_9
         else:
             continue
+        # A test that starts on Python numbers lets the compiler peel the first round off.
+        is_certain = loop is longest or not bound or code.values(bound).is_tensor
         handled.update(_carried_numbers(code, loop))
-        yield Problem(loop, message, partial(fix, loop, bound), fails=fails)
+        yield Problem(loop, message, partial(fix, loop, bound), fails=fails, certain=is_certain)
 
 
 def _tensor_bound(code: Code, loop: Loop) -> ast.expr | None:
