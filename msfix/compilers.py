@@ -18,6 +18,8 @@ class Compiler(Flag):
     OLD = V1_9 | V2_0
     NEW = V2_7 | V2_10 | STRICT
     ALL = OLD | NEW
+    # These cannot hand an expression that they do not support to the Python interpreter.
+    NO_INTERPRETER = OLD | STRICT
 
 
 VERSIONS = {"1.9": Compiler.V1_9, "2.0": Compiler.V2_0, "2.7": Compiler.V2_7, "2.10": Compiler.V2_10}

@@ -20,7 +20,8 @@ CALLS = "class Net({}):\n    def construct(self, x):\n        return helper(x)\n
         "from mindspore import ms_function as compiled\n@compiled\ndef f(x):\n    return helper(x)",
         "slope = ops.GradOperation()\ndef main():\n    return slope(helper)",
         "ms.value_and_grad(fn=helper)",
-        "class A(nn.Cell):\n    def __init__(self, f):\n        self.f = f\n    def construct(self, x):\n        return self.f(x)\nA(helper)",
+        "class A(nn.Cell):\n    def __init__(self, f):\n        self.f = f\n"
+        "    def construct(self, x):\n        return self.f(x)\nA(helper)",
     ],
 )
 def test_graph_code(use):

@@ -5,7 +5,8 @@ from importlib.util import resolve_name
 
 from harness.fixtures import ROOT
 
-ORDER = ["errors", "compilers", "settings", "sources", "graph", "analysis", "rewrite", "rule", "transforms", "engine", "api", "logs", "verify", "lsp", "cli", "__main__"]  # fmt: skip
+CORE = ["errors", "compilers", "settings", "sources", "graph", "analysis", "rewrite", "rule", "transforms", "engine"]
+ORDER = [*CORE, "api", "logs", "verify", "lsp", "cli", "__main__"]
 
 
 def imports():

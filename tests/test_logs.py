@@ -86,7 +86,8 @@ def test_the_log_shows_graph_code_that_analysis_missed(ask, put):
 def test_the_analysis_file_is_read(ask, put):
     put(
         "project/rank_0/om/analyze_fail.dat",
-        "#------------------------> 0\n  %1 = f()\n  # In file /home/user/project/model.py(18)/    return self.moments(x)/\n",
+        "#------------------------> 0\n  %1 = f()\n"
+        "  # In file /home/user/project/model.py(18)/    return self.moments(x)/\n",
     )
     log = (LOGS / "1.5-axis-out-of-range.log").read_text().replace("In file", "in")
     assert ask(log)["line"] == 18

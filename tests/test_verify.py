@@ -36,7 +36,8 @@ def test_same_is_written_and_nothing_else_is_touched(cli, put, tmp_path, target)
     put(
         "train.py",
         TRAIN
-        + "assert open('data.txt').read() == 'kept'\nopen('data.txt', 'w').write('lost')\nms.save_checkpoint(net, 'a.ckpt')\n",
+        + "assert open('data.txt').read() == 'kept'\nopen('data.txt', 'w').write('lost')\n"
+        + "ms.save_checkpoint(net, 'a.ckpt')\n",
     )
     done = cli("--write", "--verify", "train.py", ".", "--python", target.python)
     assert done.returncode == 0 and done.out.startswith("same: Compared 2 call(s) and 3 Parameter(s)"), done.out

@@ -15,10 +15,9 @@ from msfix.graph.names import Expression, made_by
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Problem, Rule
 
-_WITHOUT_INTERPRETER = Compiler.OLD | Compiler.STRICT
 _PER_PARAMETER = (
-    "Keep one Parameter for each weight, as in `self.state = self.parameters.clone('state', init='zeros')`, zip it with "
-    "the weights, and update it with ops.assign. This adds entries to checkpoints, so msfix leaves it to you."
+    "Keep one Parameter for each weight, as in `self.state = self.parameters.clone('state', init='zeros')`, zip it "
+    "with the weights, and update it with ops.assign. This adds entries to checkpoints, so msfix leaves it to you."
 )
 
 
@@ -38,7 +37,7 @@ def check(code: Code) -> Iterator[Problem]:
         if isinstance(item.ctx, ast.Store) and _is_own_container(code, root := access_path(item)[0]):
             message = f"{code.quote(root)} is a Python container, so the graph cannot keep state in it."
             is_keyed = not all(isinstance(key, ast.Constant) for key in access_path(item)[1])
-            fails = Compiler.ALL if is_keyed else _WITHOUT_INTERPRETER
+            fails = Compiler.ALL if is_keyed else Compiler.NO_INTERPRETER
             yield Problem(item, message, advice=_PER_PARAMETER if is_keyed else "", fails=fails)
     for call in code.nodes(ast.Call):
         match call.func:
@@ -91,10 +90,10 @@ def _assignment(code: Code, store: ast.Attribute, mentions: list[ast.Attribute])
     if is_fresh:
         unsafe = f"`{code.source.segment(store)}` is no longer set, for code that reads it after the call."
         message = f"This target lets graph code assign only to a Parameter, and {code.quote(store)} is none."
-        return Problem(store, message, partial(make_local, mentions), unsafe, fails=_WITHOUT_INTERPRETER)
+        return Problem(store, message, partial(make_local, mentions), unsafe, fails=Compiler.NO_INTERPRETER)
     is_cache = any(each in mentions for each in within(list(conditions_around(code.scope, store)), ast.Attribute))
     message = f"{code.quote(store)} carries state from call to call, which a graph can keep only in a Parameter."
-    return Problem(store, message, fails=_WITHOUT_INTERPRETER, warns=Compiler.ALL if is_cache else Compiler(0))
+    return Problem(store, message, fails=Compiler.NO_INTERPRETER, warns=Compiler.ALL if is_cache else Compiler(0))
 
 
 def make_local(mentions: list[ast.Attribute], rewrite: Rewrite) -> None:

@@ -16,42 +16,35 @@ from msfix.rule import Problem, Rule
 def check(code: Code) -> Iterator[Problem]:
     for join in joins(code):
         yield from _mismatch(code, join)
+    yield from _changing_shapes(code)
+    yield from _changing_lengths(code)
+    yield from _errors(code)
+
+
+def _changing_shapes(code: Code) -> Iterator[Problem]:
     for loop in code.nodes(ast.While):
-        is_dynamic = (
-            code.is_tensor_test(loop.test) and code.values(loop.test).is_tensor and not code.values(loop.test).assumed
-        )
+        is_dynamic = code.is_tensor_test(loop.test) and code.values(loop.test).is_surely_tensor
         if is_dynamic and isinstance(change := shape_change(code, loop, unknown_too=False), ast.stmt):
-            yield Problem(
-                change,
-                "This changes a shape in a loop that a Tensor ends.",
-                advice="Keep each shape fixed: allocate the largest, and mask it.",
-                certain=False,
-            )
-    for call in code.nodes(ast.Call):
-        if (
-            isinstance(call.func, ast.Attribute)
-            and call.func.attr in operations.MUTATING_METHODS
-            and code.values(call.func.value).are(Kind.SEQUENCE)
-        ):
-            if test := next(code.tensor_tests_around(call), None):
-                message = (
-                    f"The length of {code.quote(call.func.value)} depends on {code.quote(test)}.{code.assumption(test)}"
-                )
-                yield Problem(
-                    call,
-                    message,
-                    advice="Keep every item and mask the unwanted ones, or accumulate into a Tensor.",
-                    certain=not code.values(test).assumed,
-                )
+            advice = "Keep each shape fixed: allocate the largest, and mask it."
+            yield Problem(change, "This changes a shape in a loop that a Tensor ends.", advice=advice, certain=False)
+
+
+def _changing_lengths(code: Code) -> Iterator[Problem]:
+    for method in code.nodes(ast.Attribute):
+        call = code.call_of(method) if method.attr in operations.MUTATING_METHODS else None
+        test = next(code.tensor_tests_around(call), None) if call else None
+        if call and test and code.values(method.value).are(Kind.SEQUENCE):
+            message = f"The length of {code.quote(method.value)} depends on {code.quote(test)}.{code.assumption(test)}"
+            advice = "Keep every item and mask the unwanted ones, or accumulate into a Tensor."
+            yield Problem(call, message, advice=advice, certain=not code.values(test).assumed)
+
+
+def _errors(code: Code) -> Iterator[Problem]:
     for statement in (*code.nodes(ast.Raise), *code.nodes(ast.Assert)):
         tests = [statement.test] if isinstance(statement, ast.Assert) and code.is_tensor_test(statement.test) else []
         if any(not code.values(each).assumed for each in (*tests, *code.tensor_tests_around(statement))):
-            yield Problem(
-                statement,
-                "This version cannot raise an error that depends on a Tensor.",
-                advice="Check the value outside the graph.",
-                fails=Compiler.OLD,
-            )
+            message = "This version cannot raise an error that depends on a Tensor."
+            yield Problem(statement, message, advice="Check the value outside the graph.", fails=Compiler.OLD)
 
 
 def _mismatch(code: Code, join: Join) -> Iterator[Problem]:
@@ -59,25 +52,14 @@ def _mismatch(code: Code, join: Join) -> Iterator[Problem]:
     last = sides[-1].node if sides else join.node
     where = f"on the two sides of {code.quote(join.test)}.{code.assumption(join.test)}"
     is_certain = not code.values(join.test).assumed
+    kinds = {kind for side in sides for kind in Kind if side.values.are(kind)}
     if len(dtypes := sorted({side.values.dtype for side in sides if side.values.is_tensor} - {""})) > 1:
         yield Problem(last, f"{join.subject} is {' and '.join(dtypes)} {where}", certain=is_certain)
-    elif (
-        any(side.values.are(Kind.NONE) for side in sides)
-        and any(side.values.is_tensor for side in sides)
-        and is_certain
-    ):
-        yield Problem(last, f"{join.subject} is None and a Tensor {where}", fails=Compiler.OLD | Compiler.STRICT)
-    elif (
-        any(side.values.are(Kind.INT) for side in sides)
-        and any(side.values.are(Kind.FLOAT) for side in sides)
-        and is_certain
-    ):
-        yield Problem(
-            last,
-            f"{join.subject} is an int and a float {where}",
-            advice="Write both as floats.",
-            fails=Compiler.OLD | Compiler.STRICT,
-        )
+    elif is_certain and kinds >= {Kind.NONE, Kind.TENSOR}:
+        yield Problem(last, f"{join.subject} is None and a Tensor {where}", fails=Compiler.NO_INTERPRETER)
+    elif is_certain and kinds >= {Kind.INT, Kind.FLOAT}:
+        message = f"{join.subject} is an int and a float {where}"
+        yield Problem(last, message, advice="Write both as floats.", fails=Compiler.NO_INTERPRETER)
     elif is_certain and any(_reduces(code, first.node, second.node) for first in sides for second in sides):
         yield Problem(last, f"{join.subject} has different shapes {where}", fails=Compiler.V1_9, certain=False)
 

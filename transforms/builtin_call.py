@@ -69,12 +69,8 @@ def _reversed(code: Code, call: ast.Call) -> Problem:
 def _backwards(call: ast.Call, rewrite: Rewrite) -> None:
     code, items = rewrite.code, call.args[0]
     user = code.parent(call)
-    if not isinstance(user, ast.For | ast.comprehension | ast.Starred) and code.builtin(user) not in (
-        "list",
-        "tuple",
-        "zip",
-        "enumerate",
-    ):
+    is_consumed = code.builtin(user) in ("list", "tuple", "zip", "enumerate")
+    if not is_consumed and not isinstance(user, ast.For | ast.comprehension | ast.Starred):
         raise Refusal("it is kept as an iterator")
     if isinstance(items, ast.Call) and code.builtin(items) == "range":
         if len(items.args) > 2 or not is_pure(code, items):
@@ -99,7 +95,7 @@ def _divmod(code: Code, call: ast.Call) -> Problem | None:
         left, right = rewrite.text(call.args[0], level=Level.PRODUCT), rewrite.text(call.args[1], level=Level.SIGN)
         rewrite.replace(call, f"{left} // {right}, {left} % {right}")
 
-    fails = Compiler.OLD | Compiler.STRICT
+    fails = Compiler.NO_INTERPRETER
     return (
         Problem(call, "This target does not support `divmod`.", fix, fails=fails)
         if within(call.args, ast.Name)
@@ -124,12 +120,8 @@ def _next(code: Code, call: ast.Call) -> Problem | None:
 
 def _extreme(code: Code, call: ast.Call) -> Problem | None:
     found = [code.values(each) for each in call.args]
-    if (
-        len(found) != 2
-        or call.keywords
-        or not any(each.is_number for each in found)
-        or not any(each.is_tensor and not each.assumed for each in found)
-    ):
+    is_mixed = any(each.is_number for each in found) and any(each.is_surely_tensor for each in found)
+    if len(found) != 2 or call.keywords or not is_mixed:
         return None
     name = code.builtin(call)
     return Problem(
@@ -137,7 +129,7 @@ def _extreme(code: Code, call: ast.Call) -> Problem | None:
         f"This target does not support `{name}` of a Tensor and a number.",
         lambda rewrite: rewrite.replace(call.func, rewrite.spell(f"mindspore.ops.{name}imum")),
         "the result is a Tensor even where the number wins.",
-        fails=Compiler.OLD | Compiler.STRICT,
+        fails=Compiler.NO_INTERPRETER,
     )
 
 
@@ -145,7 +137,7 @@ def _conversion(code: Code, call: ast.Call) -> Problem | None:
     found = code.values(call.args[0])
     message = f"1.9 does not support `{code.builtin(call)}` of a Tensor."
     advice = "Keep the value a Tensor, and change its dtype with `astype`."
-    return Problem(call, message, advice=advice, fails=Compiler.V1_9) if found.is_tensor and not found.assumed else None
+    return Problem(call, message, advice=advice, fails=Compiler.V1_9) if found.is_surely_tensor else None
 
 
 def _constants_only(code: Code, call: ast.Call) -> Problem:

@@ -21,7 +21,7 @@ def check(code: Code) -> Iterator[Problem]:
         if method in _SETTERS:
             advice = "Call it before the network runs."
             message = f"Inside the graph, `{method}` fails or silently has no effect."
-            yield Problem(call, message, advice=advice, fails=Compiler.OLD | Compiler.STRICT, warns=Compiler.ALL)
+            yield Problem(call, message, advice=advice, fails=Compiler.NO_INTERPRETER, warns=Compiler.ALL)
         elif method in _WALKERS:
             advice = "Collect the Parameters in `__init__`, in a ParameterTuple."
             yield Problem(call, f"Graph mode does not support `{method}`.", advice=advice)
@@ -32,12 +32,8 @@ def check(code: Code) -> Iterator[Problem]:
                     call, f"{code.quote(call.func)} is built from a Tensor that exists only as the graph runs."
                 )
     for store in code.nodes(ast.Attribute):
-        if (
-            isinstance(store.ctx, ast.Store)
-            and isinstance(store.value, ast.Name)
-            and not code.own_attribute(store)
-            and code.is_cell(store.value)
-        ):
+        is_foreign_store = isinstance(store.ctx, ast.Store) and not code.own_attribute(store)
+        if is_foreign_store and isinstance(store.value, ast.Name) and code.is_cell(store.value):
             yield Problem(store, f"Graph code cannot set an attribute of the Cell `{store.value.id}`.")
     yield from _inputs(code)
 

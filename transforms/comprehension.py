@@ -33,7 +33,7 @@ def check(code: Code) -> Iterator[Problem]:
             fails = (
                 Compiler.ALL
                 if any(map(code.scope.lookup, outer)) or len(node.generators) > 1
-                else Compiler.OLD | Compiler.STRICT
+                else Compiler.NO_INTERPRETER
             )
             message = f"Graph mode rejects `{builtin}` over this comprehension, or silently gets it wrong."
             yield Problem(node, message, partial(search, node, user, builtin == "any"), fails=fails)
@@ -111,8 +111,9 @@ def _loops(rewrite: Rewrite, node: Comprehension, changes: dict[ast.AST, str], b
 RULE = Rule(
     name="comprehension",
     summary="a comprehension or generator expression that does not compile",
-    explanation="No version takes two `for` clauses, old versions have no dict comprehension, and `any` or `all` over a "
-    "comprehension fails or is silently wrong. A list comprehension with one clause is fine, and so is `sum` over one.",
+    explanation="No version takes two `for` clauses, old versions have no dict comprehension, and `any` or `all` over "
+    "a comprehension fails or is silently wrong. A list comprehension with one clause is fine, and so is `sum` over "
+    "one.",
     advice="Write the loops out, and append to a list.",
     symptom="The 'generators' supports 1 'comprehension' in ListComp/GeneratorExp, but got 2 comprehensions.",
     messages=(

@@ -21,10 +21,11 @@ def check(code: Code) -> Iterator[Problem]:
     for node in code.nodes(ast.Attribute):
         holder = node.value
         is_global = isinstance(holder, ast.Name) and holder.id not in code.scope.bindings
-        if isinstance(node.ctx, ast.Load) and (is_global or code.own_attribute(holder)) and not code.call_of(node):
-            if any(_is_plain_object(code, each) for each in code.inference.callers.traced(code.resolve(holder))):
-                message = f"This version cannot read a field of the plain object {code.quote(holder)}, or silently reads it wrongly."
-                yield Problem(node, message, partial(fix, node), "a later change to the object is no longer seen.")
+        if not isinstance(node.ctx, ast.Load) or not (is_global or code.own_attribute(holder)) or code.call_of(node):
+            continue
+        if any(_is_plain_object(code, each) for each in code.inference.callers.traced(code.resolve(holder))):
+            message = f"This version rejects a field of the plain object {code.quote(holder)}, or silently misreads it."
+            yield Problem(node, message, partial(fix, node), "a later change to the object is no longer seen.")
 
 
 def _is_plain_object(code: Code, referent: Referent) -> bool:

@@ -74,8 +74,8 @@ def update(call: ast.Call, owner: ast.Name, rewrite: Rewrite) -> None:
 RULE = Rule(
     name="container-method",
     summary="`pop` or `update` on a list or dict",
-    explanation="The compiler models lists and dicts as values. It has no `dict.pop`, gives a pair for `list.pop` inside "
-    "an expression, and on 1.9 ignores a `pop` whose result is dropped and has no `dict.update`.",
+    explanation="The compiler models lists and dicts as values. It has no `dict.pop`, gives a pair for `list.pop` "
+    "inside an expression, and on 1.9 ignores a `pop` whose result is dropped and has no `dict.update`.",
     advice="Read the item by its index or key, and build a new container without it.",
     symptom="object has no attribute: pop",
     messages=("attribute:? '?(pop|update)", r"\.pop\(", r"does not support the type \[Tuple\[List"),

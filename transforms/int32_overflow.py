@@ -15,26 +15,19 @@ from msfix.rule import Problem, Rule
 
 def check(code: Code) -> Iterator[Problem]:
     for loop in code.nodes(ast.While):
-        for name, inside in carried(code, loop).items() if code.is_tensor_test(loop.test) else ():
-            growth = _growth(inside[0], name) if len(inside) == 1 and name not in names_read(loop.test) else None
+        for name, [update, *others] in carried(code, loop).items() if code.is_tensor_test(loop.test) else ():
+            growth = None if others or name in names_read(loop.test) else _growth(update, name)
             is_int32 = code.kinds.held(code.flow.each_round(loop, name)).dtype == "int32"
-            if (
-                growth
-                and is_int32
-                and (
-                    names_read(growth) & names_bound(loop)
-                    or isinstance(code.parent(growth), ast.BinOp)
-                    and isinstance(getattr(code.parent(growth), "op", None), ast.Mult)
-                )
-            ):
+            if growth and is_int32 and _accelerates(code, loop, growth):
                 message = f"`{name}` is int32 and grows each round, so it silently wraps round past 2**31."
-                yield Problem(
-                    inside[0].statement,
-                    message,
-                    partial(fix, loop, inside[0], growth, name),
-                    f"`{name}` becomes int64.",
-                    certain=False,
-                )
+                widen = partial(fix, loop, update, growth, name)
+                yield Problem(update.statement, message, widen, f"`{name}` becomes int64.", certain=False)
+
+
+def _accelerates(code: Code, loop: ast.While, growth: ast.expr) -> bool:
+    """Whether a value is multiplied, or grows by a step that changes. A fixed step would take too many rounds."""
+    is_product = isinstance(getattr(code.parent(growth), "op", None), ast.Mult)
+    return is_product or bool(names_read(growth) & names_bound(loop))
 
 
 def _growth(update: Binding, name: str) -> ast.expr | None:
@@ -49,11 +42,8 @@ def _growth(update: Binding, name: str) -> ast.expr | None:
 def fix(loop: ast.While, update: Binding, growth: ast.expr, name: str, rewrite: Rewrite) -> None:
     code = rewrite.code
     for use in code.flow.uses(update):
-        if (
-            not code.scope.contains(update.statement, use)
-            and code.scope.contains(loop, use)
-            and not isinstance(code.parent(use), ast.Compare)
-        ):
+        is_elsewhere = code.scope.contains(loop, use) and not code.scope.contains(update.statement, use)
+        if is_elsewhere and not isinstance(code.parent(use), ast.Compare):
             raise Refusal(f"line {use.lineno} would widen another value of the loop")
     wide = rewrite.spell("mindspore.int64")
     rewrite.insert_before(loop, f"{name} = {name}.astype({wide})")

@@ -25,7 +25,7 @@ def check(code: Code) -> Iterator[Problem]:
 def fix(node: ast.Lambda, rewrite: Rewrite) -> None:
     code = rewrite.code
     statement = code.scope.statement_of(node)
-    if not statement or isinstance(code.scope, Class) or code.source.segment(statement).startswith("elif"):
+    if not statement or isinstance(code.scope, Class) or code.is_elif(statement):
         raise Refusal("no `def` can stand before it")
     inner = rewrite.at(code.scope.child(node))
     captured = {name: rewrite.text(value) for name, value in inner.code.function.defaults.items()}

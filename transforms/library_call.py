@@ -24,7 +24,7 @@ def check(code: Code) -> Iterator[Problem]:
         # Another package may well be written in MindSpore's subset, if it builds on MindSpore.
         if is_standard or "mind" not in package:
             takes_tensor = any(code.values(each).is_tensor for each in call.args)
-            fails = Compiler.OLD | Compiler.STRICT if takes_tensor else Compiler.V1_9
+            fails = Compiler.NO_INTERPRETER if takes_tensor else Compiler.V1_9
             message = f"Graph code calls `{name}`, so the compiler tries to compile that library, and fails inside it."
             yield Problem(call, message, fails=fails, certain=is_standard, warns=Compiler.V2_0)
 
@@ -36,8 +36,8 @@ def _is_in_error_message(code: Code, call: ast.Call) -> bool:
 RULE = Rule(
     name="library-call",
     summary="a call from graph code into the standard library or another package",
-    explanation="Old compilers follow a call into any Python source, and then stop at some `yield` or `try` deep inside "
-    "the library. The cause is the call in your own code. New versions hand such a call to the interpreter.",
+    explanation="Old compilers follow a call into any Python source, and then stop at some `yield` or `try` deep "
+    "inside the library. The cause is the call in your own code. New versions hand such a call to the interpreter.",
     advice="Make the call in `__init__` and keep its result, or wrap it in an `@ops.constexpr` function.",
     symptom="Unsupported expression 'Yield', with a file of the library as its place",
     messages=(

@@ -9,7 +9,7 @@ from msfix.analysis.effects import is_pure, is_stable
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.outline import Branch, Part, outline, render
-from msfix.rewrite.precedence import Level
+from msfix.rewrite.precedence import Level, fit
 from msfix.rule import Problem, Rule
 
 
@@ -26,32 +26,15 @@ def fix(statement: ast.Match, rewrite: Rewrite) -> None:
         setup.append(f"{subject} = {rewrite.text(statement.subject)}")
     chain: list[Part] = []
     for case in reversed(statement.cases):
-        body = outline(rewrite, case.body)
-        if (
-            isinstance(case.pattern, ast.MatchAs)
-            and not case.pattern.pattern
-            and not (case.pattern.name and case.guard)
-        ):
-            tests, body = [], [f"{case.pattern.name} = {subject}"] * bool(case.pattern.name) + body
+        body, pattern = outline(rewrite, case.body), case.pattern
+        if isinstance(pattern, ast.MatchAs) and not pattern.pattern and not (pattern.name and case.guard):
+            tests, body = [], [f"{pattern.name} = {subject}", *body] if pattern.name else body
         else:
-            tests = [_test(rewrite, case.pattern, subject)]
+            tests = [_test(rewrite, pattern, subject)]
         if case.guard:
-            tests = [
-                *(f"({test})" if " or " in test else test for test in tests),
-                rewrite.text(case.guard, level=Level.AND),
-            ]
-        chain = (
-            [
-                Branch(
-                    " and ".join(tests),
-                    body,
-                    chain,
-                    remark=rewrite.remark(case.pattern.lineno) if case.body[0].lineno > case.pattern.lineno else "",
-                )
-            ]
-            if tests
-            else body
-        )
+            tests = [fit(test, Level.AND) for test in (*tests, rewrite.text(case.guard))]
+        remark = rewrite.remark(pattern.lineno) if case.body[0].lineno > pattern.lineno else ""
+        chain = [Branch(" and ".join(tests), body, chain, remark=remark)] if tests else body
     rewrite.replace_block([statement], render(rewrite, [*setup, *chain]))
 
 

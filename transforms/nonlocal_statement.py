@@ -25,20 +25,7 @@ def fix(rewrite: Rewrite) -> None:
     shared = [name for each in declarations for name in each.names if name in names_bound(function.body)]
     if not shared:
         return
-    outer = function.parent
-    if (
-        not isinstance(outer, Function)
-        or outer not in code.graph
-        or not set(shared) <= outer.bindings.keys() - outer.outer_names
-    ):
-        raise Refusal("the variable outlives one call of the graph")
-    siblings = [each for each in (*outer.definitions, *outer.nodes(ast.Lambda)) if each is not function.node]
-    if (
-        function.decorators
-        or {name.id for name in within(siblings, ast.Name)} & {*shared, function.name}
-        or code.graph.is_recursive(function)
-    ):
-        raise Refusal("another closure or a decorator is involved")
+    outer = _owner(code, set(shared))
     returns = code.nodes(ast.Return)
     has_result = any(each.value for each in returns)
     names = ", ".join(shared)
@@ -53,32 +40,35 @@ def fix(rewrite: Rewrite) -> None:
         _call(rewrite.at(outer), use, shared, has_result)
 
 
+def _owner(code: Code, shared: set[str]) -> Function:
+    """The function around this one, which must own the variables and show them to no other closure."""
+    function, outer = code.function, code.function.parent
+    if not isinstance(outer, Function) or outer not in code.graph or shared - outer.bindings.keys():
+        raise Refusal("the variable outlives one call of the graph")
+    siblings = [each for each in (*outer.definitions, *outer.nodes(ast.Lambda)) if each is not function.node]
+    seen = outer.outer_names | {name.id for name in within(siblings, ast.Name)}
+    if function.decorators or seen & {*shared, function.name} or code.graph.is_recursive(function):
+        raise Refusal("another closure or a decorator is involved")
+    return outer
+
+
 def _call(rewrite: Rewrite, use: ast.Name, shared: list[str], has_result: bool) -> None:
     code = rewrite.code
     call, statement = code.call_of(use), code.scope.statement_of(use)
-    if (
-        not call
-        or not statement
-        or sum(name.id == use.id for name in within(statement, ast.Name) if code.scope.statement_of(name) is statement)
-        > 1
-    ):
+    beside = [other for other in code.flow.reads[use.id] if code.scope.statement_of(other) is statement]
+    if not call or not statement or len(beside) > 1:
         raise Refusal(f"`{use.id}` is passed on, or called twice in one statement")
     if not all(code.flow.is_bound_before(statement, name) for name in shared):
         raise Refusal("the variable has no value yet at a call")
-    is_dropped = isinstance(code.parent(call), ast.Expr)
-    result = (
-        "None"
-        if not has_result
-        else "_"
-        if is_dropped and "_" not in code.flow.reads
-        else result_name(rewrite, call, "result")
-    )
-    arguments = [*shared, *map(rewrite.text, call.args), *map(rewrite.source.segment, call.keywords)]
-    targets = ", ".join([result] * has_result + shared) if result not in shared else None
-    if not targets:
+    if not has_result:
+        result = "None"
+    elif isinstance(code.parent(call), ast.Expr) and "_" not in code.flow.reads:
+        result = "_"
+    elif (result := result_name(rewrite, call, "result")) in shared:
         result = rewrite.fresh("result")
-        targets = ", ".join([result, *shared])
-    hoist(rewrite, call, [f"{targets} = {use.id}({', '.join(arguments)})"], result, pure=False, rebinds=set(shared))
+    targets = ", ".join([result, *shared] if has_result else shared)
+    arguments = ", ".join([*shared, *map(rewrite.text, call.args), *map(rewrite.source.segment, call.keywords)])
+    hoist(rewrite, call, [f"{targets} = {use.id}({arguments})"], result, pure=False, rebinds=set(shared))
 
 
 RULE = Rule(

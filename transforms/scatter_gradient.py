@@ -22,9 +22,8 @@ _PARAMETERS = ("input_x", "indices", "updates")
 
 def check(code: Code) -> Iterator[Problem]:
     for call in code.nodes(ast.Call):
-        if len(call.args) + len(call.keywords) < 3 or not (
-            match := _SCATTER.fullmatch(code.names.operation(call, code.scope))
-        ):
+        has_operands = len(call.args) + len(call.keywords) >= 3
+        if not has_operands or not (match := _SCATTER.fullmatch(code.names.operation(call, code.scope))):
             continue
         upstream = code.graph.upstream([code.function])
         entries = [function for function in upstream if function in code.graph.entries.functions]
@@ -78,20 +77,19 @@ def fix(call: ast.Call, is_nd: bool, verb: str, rewrite: Rewrite) -> None:
         steps.append(f"{where} = {rewrite.text(indices)}")
     # TensorScatter wants indices of at least two axes, and updates of the table's dtype.
     depth = f"{where}.shape[-1]" if is_nd else "1"
-    rows, result = (
-        rewrite.fresh("rows", "row_updates", "scattered_rows"),
-        result_name(rewrite, call, "updated", "scattered"),
-    )
+    rows = rewrite.fresh("rows", "row_updates", "scattered_rows")
+    result = result_name(rewrite, call, "updated", "scattered")
+    operator = _operator(rewrite, call, f"mindspore.ops.TensorScatter{verb}")
     steps += [
         f"{rows} = {rewrite.atom(updates)}.reshape((-1,) + {target}.shape[{depth}:]).astype({target}.dtype)",
-        f"{result} = {_operator(rewrite, call, f'mindspore.ops.TensorScatter{verb}')}({target}, {where}.reshape(-1, {depth}), {rows})",
+        f"{result} = {operator}({target}, {where}.reshape(-1, {depth}), {rows})",
         f"{rewrite.spell('mindspore.ops.assign')}({target}, {result})",
     ]
     hoist(rewrite, call, list(steps), result, pure=False)
 
 
 def _operator(rewrite: Rewrite, call: ast.Call, twin: str) -> str:
-    """A stored operator that only this call uses is itself replaced. Any other stays, and the twin is built in place."""
+    """A stored operator that only this call uses is replaced. Any other stays, and the twin is built in place."""
     name, sources = last_name(call.func), rewrite.code.names.project.sources
     pattern = re.compile(rf"\bself\.{name}\b" if isinstance(call.func, ast.Attribute) else rf"(?<![\w.]){name}\b")
     match rewrite.code.resolve(call.func):
@@ -149,7 +147,8 @@ RULE = Rule(
     explanation="ScatterAdd, ScatterSub, ScatterMul, ScatterDiv and their Nd forms have no gradient in any version or "
     "mode. TensorScatterAdd and TensorScatterSub have one, but want other shapes and leave the Parameter alone, so the "
     "rewrite reshapes the arguments and assigns the result. An optimizer, or a call whose result is dropped, is fine.",
-    advice="Compute the result from a copy with TensorScatterAdd or plain arithmetic, and store it once with ops.assign.",
+    advice="Compute the result from a copy with TensorScatterAdd or plain arithmetic, and store it once with "
+    "ops.assign.",
     symptom="Illegal primitive: Primitive ScatterAdd's bprop not defined.",
     messages=(r"Scatter\w+'s bprop not defined", r"bprop.{0,40}Scatter\w+"),
     check=check,

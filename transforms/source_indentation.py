@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import within
+from msfix.analysis.control import position, within
 from msfix.errors import Refusal
-from msfix.graph.scopes import Function, first_line
+from msfix.graph.scopes import Function, blocks, first_line
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Problem, Rule
 
@@ -32,24 +32,15 @@ def check(code: Code) -> Iterator[Problem]:
 
 def fix(lines: list[int], rewrite: Rewrite) -> None:
     source, node = rewrite.source, rewrite.code.function.node
-    statements = within(node, ast.stmt)
+    statements = sorted(within(node, ast.stmt), key=position)
+    simple = [each for each in statements if not blocks(each)]
     unused = {statement.value for statement in statements if isinstance(statement, ast.Expr)}
     strings = [each for each in within(node, ast.Constant, ast.JoinedStr) if each not in unused]
     for line in lines:
         if any(each.lineno < line <= (each.end_lineno or 0) for each in strings):
             raise Refusal("the line is part of a string, whose value would change")
-        around = [
-            each for each in statements if not hasattr(each, "body") and each.lineno < line <= (each.end_lineno or 0)
-        ]
-        model = (
-            around[0]
-            if around
-            else min(
-                (each for each in statements if each.lineno >= line),
-                key=lambda each: each.lineno,
-                default=statements[-1],
-            )
-        )
+        around = [each for each in simple if each.lineno < line <= (each.end_lineno or 0)]
+        model = next(iter(around or (each for each in statements if each.lineno >= line)), statements[-1])
         deeper = rewrite.unit if around and not isinstance(getattr(model, "value", None), ast.Constant) else ""
         start = source.line_start(line)
         rewrite.edit(start, start + len(source.indentation(line)), source.indentation(model.lineno) + deeper)
@@ -58,8 +49,8 @@ def fix(lines: list[int], rewrite: Rewrite) -> None:
 RULE = Rule(
     name="source-indentation",
     summary="a comment or docstring line indented less than its `def`",
-    explanation="The compiler cuts a function out of its file and removes the common indentation. One line further left, "
-    "even a comment, leaves text that does not parse.",
+    explanation="The compiler cuts a function out of its file and removes the common indentation. One line further "
+    "left, even a comment, leaves text that does not parse.",
     advice="Indent the line at least as far as the `def`; write a string's line breaks as \\n.",
     symptom="There are incorrect indentations in definition or comment of function",
     messages=("incorrect indentations",),

@@ -57,8 +57,8 @@ def _change_between(host: Code, calls: list[ast.Call], name: str, setters: set[s
 RULE = Rule(
     name="stale-attribute",
     summary="a Python attribute that changes between calls of the network",
-    explanation="The compiler bakes a Python attribute into the graph at the first call, and does not compile again when "
-    "the attribute changes.",
+    explanation="The compiler bakes a Python attribute into the graph at the first call, and does not compile again "
+    "when the attribute changes.",
     advice="Pass the value as an input, or keep it in a Parameter and change that with `set_data`.",
     symptom="Nothing. Later calls silently use the old value.",
     messages=(),

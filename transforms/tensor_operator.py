@@ -21,11 +21,8 @@ def check(code: Code) -> Iterator[Problem]:
 def _is_mask(code: Code, node: ast.expr) -> bool:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitAnd | ast.BitOr):
         return _is_mask(code, node.left) and _is_mask(code, node.right)
-    return (
-        code.values(node).dtype == "bool_" or code.operation(node).startswith("logical")
-        if isinstance(node, ast.Call)
-        else code.values(node).dtype == "bool_"
-    )
+    is_logical = isinstance(node, ast.Call) and code.operation(node).startswith("logical")
+    return is_logical or code.values(node).dtype == "bool_"
 
 
 def fix(node: ast.BinOp, rewrite: Rewrite) -> None:

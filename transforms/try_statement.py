@@ -41,7 +41,8 @@ RULE = Rule(
     name="try-statement",
     summary="`try` in graph code",
     explanation="A graph has no exceptions, so the compiler has no `try`.",
-    advice="Test with `if` for the case that would raise, or move the `try` to `__init__` or around the network's call.",
+    advice="Test with `if` for the case that would raise, or move the `try` to `__init__` or around the network's "
+    "call.",
     symptom="Unsupported statement 'Try'.",
     messages=("Unsupported statement 'Try(Star)?'",),
     check=check,

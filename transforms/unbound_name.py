@@ -14,34 +14,28 @@ from msfix.rule import Problem, Rule
 
 
 def check(code: Code) -> Iterator[Problem]:
-    for name, bindings in code.scope.bindings.items():
-        if (
-            bindings[0].statement in code.scope.body
-            and not isinstance(bindings[0].statement, ast.For)
-            or isinstance(bindings[0].node, ast.arg)
-        ):
-            continue
-        uses = [
-            use for use in code.flow.reads.get(name, ()) if code.flow.may_be_unbound(use) and code.flow.reaching(use)
-        ]
-        if not uses:
-            continue
-        use = min(uses, key=position)
-        binding = code.flow.reaching(use)[0]
-        tests = [test for each in code.flow.reaching(use) for test in _tests_apart(code, each, use)]
-        if tensor_test := next(filter(code.is_tensor_test, tests), None):
-            message = (
-                f"`{name}` is bound only where {code.quote(tensor_test)} lets it be.{code.assumption(tensor_test)}"
-            )
-            advice = "Give it a Tensor of the same shape and dtype on every path; None does not join with a Tensor."
-            yield Problem(use, message, advice=advice)
-        elif _is_first_bound_in_loop(code, binding, use):
-            message = f"`{name}` is first bound in a loop (line {position(binding.node)[0]}), and read after it or in a later round."
-            yield Problem(use, message, partial(fix, name, uses))
-        else:
-            is_settled = all(_is_settled_early(code, test) for test in tests)
-            message = f"`{name}` is not bound on every path that leads here."
-            yield Problem(use, message, partial(fix, name, uses), fails=Compiler.OLD if is_settled else Compiler.ALL)
+    for name, [first, *_] in code.scope.bindings.items():
+        is_bound_outright = first.statement in code.scope.body and not isinstance(first.statement, ast.For)
+        if not is_bound_outright and not isinstance(first.node, ast.arg):
+            reads = code.flow.reads.get(name, ())
+            if uses := [use for use in reads if code.flow.may_be_unbound(use) and code.flow.reaching(use)]:
+                yield _problem(code, name, uses)
+
+
+def _problem(code: Code, name: str, uses: list[ast.Name]) -> Problem:
+    use = min(uses, key=position)
+    bindings = code.flow.reaching(use)
+    tests = [test for each in bindings for test in _tests_apart(code, each, use)]
+    if tensor_test := next(filter(code.is_tensor_test, tests), None):
+        message = f"`{name}` is bound only where {code.quote(tensor_test)} lets it be.{code.assumption(tensor_test)}"
+        advice = "Give it a Tensor of the same shape and dtype on every path; None does not join with a Tensor."
+        return Problem(use, message, advice=advice)
+    if _is_first_bound_in_loop(code, bindings[0], use):
+        line = position(bindings[0].node)[0]
+        message = f"`{name}` is first bound in a loop (line {line}), and read after it or in a later round."
+        return Problem(use, message, partial(fix, name, uses))
+    fails = Compiler.OLD if all(_is_settled_early(code, test) for test in tests) else Compiler.ALL
+    return Problem(use, f"`{name}` is not bound on every path that leads here.", partial(fix, name, uses), fails=fails)
 
 
 def _is_settled_early(code: Code, test: ast.expr) -> bool:
@@ -84,38 +78,35 @@ def _is_first_bound_in_loop(code: Code, binding: Binding, use: ast.Name) -> bool
 def fix(name: str, uses: list[ast.Name], rewrite: Rewrite) -> None:
     code = rewrite.code
     bindings = [binding.node for use in uses for binding in code.flow.reaching(use)]
-    first = min([*bindings, *uses], key=position)
-    statements = [
-        each
-        for each in (first, *code.scope.ancestors(first))
-        if isinstance(each, ast.stmt) and each is not code.scope.node
-    ]
-    for statement in statements:
-        holder = code.parent(statement)
+    loops = (loop for node in bindings for loop in loops_around(code.scope, node))
+    statement = _place_before(code, [*bindings, *uses])
+    if any(isinstance(each, ast.Try) for use in uses for each in code.scope.ancestors(use)):
+        raise Refusal("a `try` may rely on the NameError")
+    if any(isinstance(loop, ast.While) and code.is_tensor_test(loop.test) for loop in loops):
+        raise Refusal("a Tensor ends the loop, and None does not join with a Tensor")
+    if code.flow.before(statement, name):
+        raise Refusal("an earlier value may still be needed")
+    rewrite.insert_before(statement, f"{name} = None")
+
+
+def _place_before(code: Code, nodes: list[ast.AST]) -> ast.stmt:
+    """The innermost statement, outside all loops, that every path to these nodes passes."""
+    first = min(nodes, key=position)
+    around = (each for each in (first, *code.scope.ancestors(first)) if isinstance(each, ast.stmt))
+    for statement in around:
         block = code.scope.block_of(statement)
-        covers = all(any(code.scope.contains(each, node) for each in block) for node in (*bindings, *uses))
-        is_elif = isinstance(holder, ast.If) and code.source.segment(statement).startswith("elif")
-        if covers and not is_elif and not loops_around(code.scope, statement):
-            if any(isinstance(each, ast.Try) for use in uses for each in code.scope.ancestors(use)):
-                raise Refusal("a `try` may rely on the NameError")
-            if any(
-                code.is_tensor_test(loop.test)
-                for node in bindings
-                for loop in loops_around(code.scope, node)
-                if isinstance(loop, ast.While)
-            ):
-                raise Refusal("a Tensor ends the loop, and None does not join with a Tensor")
-            if code.flow.before(statement, name):
-                raise Refusal("an earlier value may still be needed")
-            rewrite.insert_before(statement, f"{name} = None")
-            return
+        covers = all(any(code.scope.contains(each, node) for each in block) for node in nodes)
+        if covers and not code.is_elif(statement) and not loops_around(code.scope, statement):
+            break
+    return statement
 
 
 RULE = Rule(
     name="unbound-name",
     summary="a name that is not bound on every path",
-    explanation="The compiler wants a name bound on every path to its use, even on paths that never run: before a loop, "
-    "and in the missing `else` of a chain. Where the conditions are known at compile time, None serves as that value.",
+    explanation="The compiler wants a name bound on every path to its use, even on paths that never run: before a "
+    "loop, and in the missing `else` of a chain. Where the conditions are known at compile time, None serves as that "
+    "value.",
     advice="Bind the name before the loop or the condition.",
     symptom="The local variable 'y' is not defined in false branch, but defined in true branch.",
     messages=(

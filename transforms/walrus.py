@@ -24,9 +24,9 @@ def fix(walrus: ast.NamedExpr, rewrite: Rewrite) -> None:
     if within(walrus.value, ast.NamedExpr):
         raise Refusal("it holds another `:=`")
     match statement := code.scope.statement_of(walrus):
-        case ast.If(ast.BoolOp(ast.And(), [first, *others]), body, []) if any(
-            code.scope.contains(each, walrus) for each in others
-        ) and not code.source.segment(statement).startswith("elif"):
+        case ast.If(ast.BoolOp(ast.And(), [first, *others]), body, []) if not (
+            code.scope.contains(first, walrus) or code.is_elif(statement)
+        ):
             # Nesting keeps the short circuit without a placeholder value, and works under a Tensor too.
             tests = " and ".join(rewrite.text(each, level=Level.NOT) for each in others)
             inner = Branch(tests, outline(rewrite, body), remark=header_remark(rewrite, statement))

@@ -74,18 +74,16 @@ class Code:
         parent = self.parent(node)
         return parent if isinstance(parent, ast.Call) and parent.func is node else None
 
+    def is_elif(self, statement: ast.AST) -> bool:
+        return isinstance(statement, ast.If) and self.source.text.startswith("elif", self.source.span(statement)[0])
+
     def operation(self, call: ast.Call) -> str:
         """The MindSpore operation that a call runs, as a function, Primitive, layer or Tensor method, or ""."""
-        found = self.names.operation(call, self.scope)
-        if (
-            found
-            or not isinstance(call.func, ast.Attribute)
-            or self.external(call.func)
-            or self.own_attribute(call.func)
-        ):
+        found, method = self.names.operation(call, self.scope), call.func
+        if found or not isinstance(method, ast.Attribute) or self.external(method) or self.own_attribute(method):
             return found
-        name = operations.of_method(call.func.attr)
-        is_method = name in operations.TENSOR_METHODS or self.values(call.func.value).may_be(Kind.TENSOR)
+        name = operations.of_method(method.attr)
+        is_method = name in operations.TENSOR_METHODS or self.values(method.value).may_be(Kind.TENSOR)
         return name if is_method and not self.names.callees(call, self.scope) else ""
 
     def is_cell(self, node: ast.AST) -> bool:

@@ -52,19 +52,18 @@ def _of_expressions(code: Code) -> Iterator[Join]:
 
 def _of_variables(code: Code) -> Iterator[Join]:
     for branch in code.nodes(ast.If):
-        for name in (
-            sorted(names_bound(branch) & code.scope.bindings.keys()) if code.is_tensor_test(branch.test) else ()
-        ):
+        if not code.is_tensor_test(branch.test):
+            continue
+        for name in sorted(names_bound(branch) & code.scope.bindings.keys()):
             bindings = code.flow.after(branch, name)
             earlier = [each for each in bindings if not code.scope.contains(branch, each.node)]
+            if earlier == bindings or not code.flow.is_read_after(branch, name):
+                continue
             if len({value.kind for value in code.kinds.held(earlier)}) > 1:
                 # Which of these reaches the branch is for the compiler to say.
                 bindings = [each for each in bindings if each not in earlier]
-            if any(code.scope.contains(branch, each.node) for each in bindings) and code.flow.is_read_after(
-                branch, name
-            ):
-                sides = [Side(each.value or each.node, code.kinds.held([each]), each) for each in bindings]
-                yield Join(branch, branch.test, sides, name)
+            sides = [Side(each.value or each.node, code.kinds.held([each]), each) for each in bindings]
+            yield Join(branch, branch.test, sides, name)
 
 
 def _of_returns(code: Code) -> Iterator[Join]:

@@ -83,9 +83,7 @@ class Kinds:
                 return values.comparison([self.of(side) for side in (left, *others)])
             case ast.BoolOp(_, parts):
                 return union(map(self.of, parts))
-            case ast.IfExp(
-                ast.Call(ast.Name("isinstance"), [ast.Name(tested), ast.Name("int" | "float")]), body, ast.Name(other)
-            ) if tested == other:
+            case ast.IfExp(_, body, _) if _replaces_numbers(node):
                 return union([self.of(body), (each for each in self.of(node.orelse) if each.kind not in NUMBERS)])
             case ast.IfExp(_, body, orelse):
                 return union([self.of(body), self.of(orelse)])
@@ -169,14 +167,10 @@ class Kinds:
 
     def _parameter(self, parameter: ast.arg, function: Function) -> Values:
         signature, graph = function.node.args, self.inference.graph
-        if parameter in (signature.vararg, signature.kwarg) or parameter.arg == function.receiver:
-            return of(
-                Kind.SEQUENCE
-                if parameter is signature.vararg
-                else Kind.DICT
-                if parameter is signature.kwarg
-                else Kind.OBJECT
-            )
+        if parameter.arg == function.receiver:
+            return of(Kind.OBJECT)
+        if parameter in (signature.vararg, signature.kwarg):
+            return of(Kind.SEQUENCE if parameter is signature.vararg else Kind.DICT)
         written = function.defaults.get(parameter.arg)
         default = self.inference.kinds(function.parent or function).of(written) if written else UNKNOWN
         if self._given is not None:
@@ -268,11 +262,8 @@ class Kinds:
         if operand and (keeps or operation in ("sum", "mean")):
             inner = self.of(operand)
             exact = operation in ("zeroslike", "oneslike", "abs") or operation in operations.RESHAPES
-            return (
-                Values()
-                if not inner
-                else of(Kind.TENSOR, dtype=inner.dtype if exact or inner.dtype in framework.FLOAT_DTYPES else "")
-            )
+            dtype = inner.dtype if exact or inner.dtype in framework.FLOAT_DTYPES else ""
+            return of(Kind.TENSOR, dtype=dtype) if inner else inner
         return TENSOR
 
     def _method(self, method: ast.Attribute, call: ast.Call) -> Values:
@@ -281,7 +272,7 @@ class Kinds:
             return receiver
         if operation in ("asnumpy", "numpy"):
             return of(Kind.OBJECT)
-        certain = receiver.is_tensor and not receiver.assumed and method.attr not in operations.READING_METHODS
+        certain = receiver.is_surely_tensor and method.attr not in operations.READING_METHODS
         if certain or (operation in operations.TENSOR_METHODS and receiver.may_be(Kind.TENSOR, Kind.UNKNOWN)):
             return self._operation(operation, method.value, call)
         return UNKNOWN
@@ -296,6 +287,14 @@ class Kinds:
         inner = self.of(data)
         inner = inner.items if inner.are(Kind.SEQUENCE) else inner
         return "int64" if inner.are(Kind.INT) else "float32" if inner.are(Kind.FLOAT) else inner.dtype
+
+
+def _replaces_numbers(choice: ast.IfExp) -> bool:
+    """Whether this is `... if isinstance(n, int) else n`."""
+    match choice.test, choice.orelse:
+        case ast.Call(ast.Name("isinstance"), [ast.Name(tested), ast.Name("int" | "float")]), ast.Name(other):
+            return tested == other
+    return False
 
 
 def _compares_sizes(node: ast.expr) -> bool:

@@ -39,22 +39,15 @@ def carried(code: Code, loop: Loop) -> dict[str, list[Binding]]:
 def shape_change(code: Code, loop: Loop, unknown_too: bool) -> ast.AST | None:
     """A place at which a loop changes a shape or a length, or, with `unknown_too`, may do so."""
     for call in within(loop.body, ast.Call):
-        if (
-            isinstance(call.func, ast.Attribute)
-            and call.func.attr in operations.MUTATING_METHODS
-            and not code.operation(call)
-        ):
+        if getattr(call.func, "attr", "") in operations.MUTATING_METHODS and not code.operation(call):
             return call
+    changing = {Relation.REDUCED, Relation.CHANGED, *[Relation.UNKNOWN] * unknown_too}
     for name, bindings in carried(code, loop).items():
         follow = _Follower(code, set(code.flow.before(loop, name)))
         for binding in bindings:
             found = code.kinds.held([binding])
             relation = Relation.SAME if found.are(*NUMBERS, Kind.BOOL) else follow.binding(binding)
-            if (
-                found.may_be(Kind.SEQUENCE)
-                or relation in (Relation.REDUCED, Relation.CHANGED)
-                or (unknown_too and relation is Relation.UNKNOWN)
-            ):
+            if found.may_be(Kind.SEQUENCE) or relation in changing:
                 return binding.statement
     return None
 

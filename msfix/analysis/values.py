@@ -68,6 +68,10 @@ class Values(frozenset[Value]):
         return self.are(Kind.TENSOR)
 
     @property
+    def is_surely_tensor(self) -> bool:
+        return self.is_tensor and not self.assumed
+
+    @property
     def is_number(self) -> bool:
         return self.are(*NUMBERS)
 

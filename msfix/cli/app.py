@@ -67,7 +67,8 @@ def msfix(
         Path | None,
         Option(
             metavar="SCRIPT",
-            help="RUNS YOUR CODE, which no other option does: compare the original in PyNative mode with the rewrite in graph mode.",
+            help="Run this script, and compare the original in PyNative mode with the rewrite in graph mode. "
+            "This is the only option that RUNS YOUR CODE.",
         ),
     ] = None,
     python: Annotated[

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from ..compilers import measured, release
@@ -92,27 +92,27 @@ def summarise(outcomes: list[Outcome], output: Output, settings: Collection[Sett
     usable = [outcome for outcome in outcomes if not outcome.error]
     if outcomes and not usable:
         return
-    functions, left = sum(each.functions for each in usable), [finding for each in usable for finding in each.left]
-    if not functions and not left:
-        tell(
-            f"No graph code found in {_count(len(usable), 'file')}. Use --entry NAME to treat a function as graph code."
-        )
+    if not any(outcome.functions or outcome.left for outcome in usable):
+        files = _count(len(usable), "file")
+        tell(f"No graph code found in {files}. Use --entry NAME to treat a function as graph code.")
         return
-    targets = sorted({each.target + " strict" * (each.syntax_level == "strict") for each in settings})
-    lines = [
-        f"Checked {_count(functions, 'graph function')} in {_count(len(usable), 'file')} for MindSpore {' and '.join(targets)}."
-    ]
-    if output.fixes:
-        applied = [len(each.applied) for each in usable if each.applied]
-        lines.append(
-            f"{'Made' if output.write else 'Would make'} {_count(sum(applied), 'repair')} in {_count(len(applied), 'file')}."
-        )
-    safe, unsafe = (sum(finding.fix == kind for finding in left) for kind in ("safe", "unsafe"))
-    hints = [f"{safe} fixable with --write"] * bool(safe) + [f"{unsafe} with --write --unsafe"] * bool(unsafe)
-    lines.append(_count(len(left), "finding") + " left" * output.fixes + (f" ({', '.join(hints)})." if hints else "."))
-    tell(" ".join(lines), "bold")
+    tell(" ".join(_totals(usable, output, settings)), "bold")
     if older := sum(each.older for each in usable):
         tell(f"Older versions would reject {_count(older, 'more place')}; see them with --target 1.9.")
     for target in sorted({each.target for each in settings}):
         if release(target) != release(measured(target)):
             tell(f"MindSpore {target} was not measured, so it is taken to behave as {measured(target)}.")
+
+
+def _totals(outcomes: list[Outcome], output: Output, settings: Collection[Settings]) -> Iterator[str]:
+    functions = _count(sum(each.functions for each in outcomes), "graph function")
+    targets = sorted({each.target + " strict" * (each.syntax_level == "strict") for each in settings})
+    yield f"Checked {functions} in {_count(len(outcomes), 'file')} for MindSpore {' and '.join(targets)}."
+    if output.fixes:
+        applied = [len(each.applied) for each in outcomes if each.applied]
+        verb = "Made" if output.write else "Would make"
+        yield f"{verb} {_count(sum(applied), 'repair')} in {_count(len(applied), 'file')}."
+    left = [finding for each in outcomes for finding in each.left]
+    safe, unsafe = (sum(finding.fix == kind for finding in left) for kind in ("safe", "unsafe"))
+    hints = [f"{safe} fixable with --write"] * bool(safe) + [f"{unsafe} with --write --unsafe"] * bool(unsafe)
+    yield _count(len(left), "finding") + " left" * output.fixes + (f" ({', '.join(hints)})." if hints else ".")

@@ -1,4 +1,4 @@
-"""A run over many paths: collect the files, part them into groups, and analyse each group, in parallel where that pays."""
+"""A run over many paths: collect the files, group them, and analyse the groups, in parallel where that pays."""
 
 import gc
 import os

@@ -19,6 +19,8 @@ HOST_DECORATORS = {
     "mindspore.ops.ms_kernel",
     "mindspore.ops.ms_hybrid",
 }
+# Methods that set something on a Cell or a Primitive and return it.
+GIVE_SELF = {"shard", "add_prim_attr", "to_float", "set_train"}
 # What a name means in a snippet that imports nothing.
 SNIPPET_NAMES = {
     "mindspore": "mindspore",

@@ -185,12 +185,7 @@ class Names:
         for callee in self.resolve(call.func, scope):
             if isinstance(callee, Class | External):
                 yield Instance(callee, call, scope)
-        if isinstance(call.func, ast.Attribute) and call.func.attr in (
-            "shard",
-            "add_prim_attr",
-            "to_float",
-            "set_train",
-        ):
+        if isinstance(call.func, ast.Attribute) and call.func.attr in framework.GIVE_SELF:
             yield from self.resolve(call.func.value, scope)
 
     def wrapped(self, call: ast.Call, scope: Scope) -> ast.expr | None:

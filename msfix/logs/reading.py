@@ -64,12 +64,9 @@ class Failure:
         """How surely this is the error that matters, and not a launcher's or another program's."""
         if self.mode == "graph":
             return 3
-        functions = {place.function for place in self.places}
-        return (
-            2
-            if self.mode and functions & {"construct", "run_construct", "_run_construct"}
-            else bool(self.mode or "mindspore" in self.detail.lower())
-        )
+        if self.mode and {place.function for place in self.places} & {"construct", "run_construct", "_run_construct"}:
+            return 2
+        return int(bool(self.mode) or "mindspore" in self.detail.lower())
 
 
 def read(stream: BinaryIO) -> Failure | None:

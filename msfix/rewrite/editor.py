@@ -6,11 +6,10 @@ import keyword
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 from typing import NamedTuple
 
 from ..analysis.code import Code
-from ..analysis.control import within
 from ..errors import Refusal
 from ..graph.scopes import Function, Scope, first_line
 from ..sources.text import Edit, comments_in, splice
@@ -130,26 +129,17 @@ class Rewrite:
 
     def fresh(self, *hints: str) -> str:
         """The first hint, or else a numbered one, that means nothing yet in this function."""
-        scope = self.code.scope
-        outer = outermost_function(scope)
-        text = self.source.segment(outer.node) if outer.parent else self.source.text
-        for name in (hints[n] if n < len(hints) else f"{hints[0]}_{n - len(hints) + 2}" for n in count()):
-            is_used = re.search(rf"(?<![\w.]){name}\b", text) and name in self._words(outer)
-            if not (
-                is_used
-                or name in self._reserved
-                or scope.lookup(name)
-                or hasattr(builtins, name)
-                or keyword.iskeyword(name)
-            ):
-                self._reserved.add(name)
-                return name
-        raise AssertionError
+        name = next(filter(self._is_free, chain(hints, (f"{hints[0]}_{number}" for number in count(2)))))
+        self._reserved.add(name)
+        return name
 
-    @staticmethod
-    def _words(scope: Scope) -> set[str]:
-        nodes = within(scope.node, ast.AST)
-        return {getattr(node, "id", "") or getattr(node, "arg", "") or getattr(node, "name", "") for node in nodes}
+    def _is_free(self, name: str) -> bool:
+        if name in self._reserved or self.code.scope.lookup(name) or hasattr(builtins, name) or keyword.iskeyword(name):
+            return False
+        outer = outermost_function(self.code.scope)
+        if name not in (self.source.segment(outer.node) if outer.parent else self.source.text):
+            return True
+        return not any(name in map(vars(node).get, ("id", "arg", "name")) for node in ast.walk(outer.node))
 
     def spell(self, path: str) -> str:
         """How to write a name such as "mindspore.ops.assign" here. The import is added if it is missing."""

@@ -49,7 +49,7 @@ def hoist(
             stop = Branch(rewrite.negation(test, changes), [Leave("break")])
             loop = Repeat("while True", [*parts, stop, *outline(rewrite, body)], header_remark(rewrite, statement))
             rewrite.replace_block([statement], render(rewrite, [loop]))
-        case ast.If(test, body, orelse) if rewrite.source.segment(statement).startswith("elif"):
+        case ast.If(test, body, orelse) if code.is_elif(statement):
             branch = Branch(rewrite.text(test, changes), outline(rewrite, body), outline(rewrite, orelse))
             replace_elif(rewrite, statement, [*parts, branch])
         case ast.Assign([ast.Name(name)], value) if value is node and name == result:

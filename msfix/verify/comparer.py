@@ -25,18 +25,18 @@ def differences(where: str, old: Any, new: Any, tolerance: float) -> Iterator[st
     elif isinstance(old, (str, type(None))) or isinstance(new, (str, type(None))):
         if type(old) is not type(new) or old != new:
             yield f"{where}: was {layout(old)}, is {layout(new)}"
-    elif (
-        isinstance(old, numpy.ndarray)
-        and isinstance(new, numpy.ndarray)
-        and layout(old) != layout(new)
-        or numpy.size(new) != 1
-        and numpy.shape(old) not in ((), numpy.shape(new))
-        or numpy.size(old) > numpy.size(new)
-    ):
+    elif not is_comparable(old, new):
         yield f"{where}: was {layout(old)}, is {layout(new)}"
     else:
         old, new = numpy.broadcast_arrays(old, new)
         yield from numeric_differences(where, old, new, tolerance)
+
+
+def is_comparable(old: Any, new: Any) -> bool:
+    """Two arrays must agree in dtype and shape. A number may have become an array that is filled with it."""
+    if isinstance(old, numpy.ndarray):
+        return layout(old) == layout(new) if isinstance(new, numpy.ndarray) else bool(old.size == 1)
+    return True
 
 
 def numeric_differences(where: str, old: Any, new: Any, tolerance: float) -> Iterator[str]:

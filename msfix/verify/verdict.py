@@ -18,6 +18,8 @@ from ..logs.reading import Failure, parse
 from .scratch import Scratch
 
 _LOG_TAIL = 1 << 19
+_RECORDER = Path(__file__).with_name("recorder.py")
+_COMPARER = Path(__file__).with_name("comparer.py")
 
 
 class Verdict(Enum):
@@ -43,6 +45,10 @@ class _Run(NamedTuple):
     error: str
     failure: Failure | None = None
 
+    @property
+    def fails_in_network(self) -> bool:
+        return bool(self.failure and (self.failure.weight > 1 or "bprop" in self.failure.detail))
+
 
 @dataclass(frozen=True)
 class Verifier:
@@ -63,98 +69,77 @@ class Verifier:
 
     def _run(self, mode: str, scratch: Scratch, contents: Mapping[Path, bytes]) -> _Run:
         scratch.fill(contents)
-        recording, log = scratch.home.with_suffix(".pickle"), scratch.home.with_suffix(".log")
-        command = [
-            self.python,
-            str(Path(__file__).with_name("recorder.py")),
-            mode,
-            str(recording),
-            str(scratch.twin(self.script)),
-        ]
-        search = [
-            str(scratch.twin(Path(os.path.abspath(each))))
-            for each in os.environ.get("PYTHONPATH", "").split(os.pathsep)
-            if each
-        ]
-        own = {
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTHONHASHSEED": "0",
-            "PYTHONPATH": os.pathsep.join(search),
-            "MSFIX_SCRATCH": str(scratch.home),
-        }
-        folder = scratch.twin(Path.cwd() if self.script.is_relative_to(Path.cwd()) else self.script.parent)
-        with log.open("w+b") as output:
+        recording = scratch.home.with_suffix(".pickle")
+        try:
+            status, output = self._execute(mode, scratch, recording)
+        except subprocess.TimeoutExpired:
+            return _Run(scratch, recording, f"it did not finish in {self.timeout:g} seconds")
+        last_line = output.strip().rpartition("\n")[2]
+        if not recording.exists():
+            raise MsfixError(f"{self.python} cannot run MindSpore ({last_line}); name another one with --python")
+        if status == 0 and recording.stat().st_size:
+            return _Run(scratch, recording, "")
+        if failure := parse(output):
+            failure.places = [place for place in failure.places if not place.path.endswith("verify/recorder.py")]
+            return _Run(scratch, recording, f"{failure.kind}: {failure.message}", failure)
+        return _Run(scratch, recording, last_line or f"exit status {status}")
+
+    def _execute(self, mode: str, scratch: Scratch, recording: Path) -> tuple[int, str]:
+        """The exit status of the script in the copy, and the end of its output."""
+        folder = Path.cwd() if self.script.is_relative_to(Path.cwd()) else self.script.parent
+        with tempfile.TemporaryFile() as log:
             process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=os.environ | own,
+                [self.python, _RECORDER, mode, recording, scratch.twin(self.script)],
+                cwd=scratch.twin(folder),
+                env=_environment(scratch),
                 stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
+                stdout=log,
+                stderr=log,
                 start_new_session=True,
             )
             try:
                 status = process.wait(self.timeout)
-            except subprocess.TimeoutExpired:
-                return _Run(scratch, recording, f"it did not finish in {self.timeout:g} seconds")
             finally:
                 _end(process)
-            output.seek(max(0, log.stat().st_size - _LOG_TAIL))
-            text = scratch.original(output.read().decode(errors="replace"))
-        last_line = text.strip().rpartition("\n")[2]
-        if not recording.exists():
-            raise MsfixError(
-                f"{self.python} cannot run MindSpore ({last_line}); name another interpreter with --python"
-            )
-        if status == 0 and recording.stat().st_size:
-            return _Run(scratch, recording, "")
-        failure = parse(text)
-        if failure:
-            failure.places = [place for place in failure.places if not place.path.endswith("verify/recorder.py")]
-        return _Run(
-            scratch,
-            recording,
-            f"{failure.kind}: {failure.message}" if failure else last_line or f"exit status {status}",
-            failure,
-        )
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL))
+            return status, scratch.original(log.read().decode(errors="replace"))
 
     def _judge(self, old: _Run, new: _Run, rewritten: Mapping[Path, bytes]) -> Verification:
-        if new.error and old.error == new.error and not (new.failure and new.failure.weight > 1):
-            return Verification(Verdict.NOTHING_COMPARED, f"{self.script.name} itself does not run: {old.error}")
+        if new.error and old.error == new.error and not new.fails_in_network:
+            return self._nothing(f"itself does not run: {old.error}")
         if new.error:
             return Verification(Verdict.STILL_FAILS, f"In graph mode, {new.error}", failure=new.failure)
-        command = [self.python, str(Path(__file__).with_name("comparer.py")), str(self.tolerance), str(new.recording)]
-        done = subprocess.run([*command, *([] if old.error else [str(old.recording)])], capture_output=True, text=True)
+        recordings = [new.recording] if old.error else [new.recording, old.recording]
+        done = subprocess.run([self.python, _COMPARER, str(self.tolerance), *recordings], capture_output=True)
         if done.returncode:
-            return Verification(Verdict.NOTHING_COMPARED, f"The results cannot be read: {done.stderr.strip()[-300:]}")
+            return self._nothing(f"gave results that cannot be read: {done.stderr.decode(errors='replace')[-300:]}")
         result = json.loads(done.stdout.splitlines()[-1])
         loaded = set(map(Path, result["files"]))
         if not result["calls"]:
-            return Verification(
-                Verdict.NOTHING_COMPARED, f"{self.script.name} calls no Cell, gradient function or jit function."
-            )
+            return self._nothing("calls no Cell, gradient function or jit function.")
         if loaded & rewritten.keys() or (rewritten and not loaded & set(map(new.scratch.twin, rewritten))):
-            return Verification(
-                Verdict.NOTHING_COMPARED,
-                f"{self.script.name} does not import the rewritten files, or does so by their absolute path.",
-            )
+            return self._nothing("does not import the rewritten files, or does so by their absolute path.")
+        if old.fails_in_network:
+            reason = "The rewrite runs in graph mode. No reference exists, since the original fails in PyNative mode"
+            return Verification(Verdict.NO_REFERENCE, f"{reason}: {old.error}")
         if old.error:
-            is_known = bool(old.failure and "bprop" in old.failure.detail)
-            verdict = (
-                Verdict.NO_REFERENCE
-                if is_known or (old.failure and old.failure.weight > 1)
-                else Verdict.NOTHING_COMPARED
-            )
-            return Verification(
-                verdict,
-                f"The rewrite runs in graph mode. No reference exists, since the original fails in PyNative mode: {old.error}",
-            )
-        compared = (
-            f"{result['calls']} call(s) and {result['parameters']} Parameter(s), with a tolerance of {self.tolerance:g}"
-        )
-        return Verification(
-            Verdict.DIFFERS if result["differences"] else Verdict.SAME, f"Compared {compared}.", result["differences"]
-        )
+            return self._nothing(f"fails in PyNative mode, outside its networks: {old.error}")
+        compared = f"{result['calls']} call(s) and {result['parameters']} Parameter(s)"
+        reason = f"Compared {compared}, with a tolerance of {self.tolerance:g}."
+        return Verification(Verdict.DIFFERS if result["differences"] else Verdict.SAME, reason, result["differences"])
+
+    def _nothing(self, why: str) -> Verification:
+        return Verification(Verdict.NOTHING_COMPARED, f"{self.script.name} {why}")
+
+
+def _environment(scratch: Scratch) -> dict[str, str]:
+    search = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    return os.environ | {
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONPATH": os.pathsep.join(str(scratch.twin(Path(os.path.abspath(each)))) for each in search),
+        "MSFIX_SCRATCH": str(scratch.home),
+    }
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

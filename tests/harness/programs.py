@@ -1,6 +1,6 @@
 """Hypothesis strategies for graph code: the rules' shapes, nested and combined, with what breaks codemods.
 
-In every program `x` is a float32 vector, `n` a small int32 Tensor, and `self.tick` a side effect that records its order.
+In every program `x` is a float32 vector, `n` a small int32 Tensor, and `self.tick` a side effect that logs its order.
 """
 
 import re
@@ -32,7 +32,8 @@ from mindspore import Parameter, Tensor, nn{ops}
 
 def main():
     net = Net()
-    calls = [net(Tensor(x, ms.float32), Tensor(n, ms.int32)) for x, n in (([1.0, -0.5, 2.0], 3), ([-1.0, 0.5, -2.0], 0))]
+    inputs = ([1.0, -0.5, 2.0], 3), ([-1.0, 0.5, -2.0], 0)
+    calls = [net(Tensor(x, ms.float32), Tensor(n, ms.int32)) for x, n in inputs]
     return calls, net.log, net.table
 """
 
@@ -74,10 +75,11 @@ class Writer:
     def delete(self, depth):
         a, b = self.name(), self.name()
         index = self.pick("0", "-1", "1", "-2", "1:3", ":1", "-2:", "2:1", "x.ndim", "-x.ndim")
+        alias = self.pick("", "", f"{b} = {a}; ")
         return self.pick(
             f"{a} = {self.vector()}; x = x + {a}; del {a}",
             f"{a}, {b} = x, x * 2\nx = {a} - {b}\ndel ({a},\n    {b})",
-            f"{a} = [x, x * 2, x * 3, -x]\n{self.pick('', '', f'{b} = {a}; ')}del {a}[{index}]\nx = {a}[0] + {a}[-1] * len({a})",
+            f"{a} = [x, x * 2, x * 3, -x]\n{alias}del {a}[{index}]\nx = {a}[0] + {a}[-1] * len({a})",
             f"{a} = [x, x * 2]\n{b} = {a}\ndel {a}[0]\nx = {b}[0]",
             f"{a} = {{'p': x, 'q': -x}}\ndel {a}['p']\nx = {a}['q'] * len({a})",
         )
@@ -104,7 +106,8 @@ class Writer:
         return self.pick(
             f"for {target} in {call}:\n{use}",
             f"for {position}, {target} in enumerate({call}):\n{use}\n    x = x + {position}",
-            f"for {self.pick(f'{target}, {position} in zip({call}, (1, 2))', f'{position}, {target} in zip((1, 2), {call})')}:\n{use}",
+            f"for {target}, {position} in zip({call}, (1, 2)):\n{use}",
+            f"for {position}, {target} in zip((1, 2), {call}):\n{use}",
             f"x = ({self.vector()}) + sum({call})",
             f"x = x + len(list({call}))",
         )
@@ -112,7 +115,8 @@ class Writer:
     def recursion(self, depth):
         function, own = f"fold{next(self._numbers)}", self.pick(*NAMES)
         test = self.pick("n <= 0", "n == 0", "n < 1", "not n > 0")
-        call = f"self.{function}({self.pick(f'{own}, n - 1', f'{self.vector(own)}, n - 1', f'n=n - 1, {own}={own}', f'{own}, n // 2')})"
+        given = self.pick(f"{own}, n - 1", f"{self.vector(own)}, n - 1", f"n=n - 1, {own}={own}", f"{own}, n // 2")
+        call = f"self.{function}({given})"
         rest = self.pick(
             f"return {call}",
             f"if n > 1:\n    return {call}\nreturn self.{function}(-{own}, n - 1)",
@@ -126,7 +130,8 @@ class Writer:
             f"if {test}:\n    return {base}\n{rest}",
             f"if {test}: return {base}\nelse:\n{indent(rest)}",
             f"return ({base}) if {test} else {call} + 1",
-            f"if n < 2:\n    return {own} * n\nreturn self.{function}({own}, n - 1) * 0.5 - self.{function}({own}, n - 2)",
+            f"if n < 2:\n    return {own} * n\n"
+            f"return self.{function}({own}, n - 1) * 0.5 - self.{function}({own}, n - 2)",
         )
         self.methods.append(f"def {function}(self, {own}, n):\n{indent(body)}")
         return f"x = self.{function}({self.vector()}, n)"

@@ -34,9 +34,13 @@ def section(rule):
     )
 
 
+def _cell(text):
+    return text.replace("|", r"\|")
+
+
 def page():
     rows = (
-        f"| [{name}](#{name}){' *' * rule.every_target} | {rule.summary.replace('|', '&#124;')} | {describe(rule.fails)} |\n"
+        f"| [{name}](#{name}){' *' * rule.every_target} | {_cell(rule.summary)} | {describe(rule.fails)} |\n"
         for name, rule in rules().items()
     )
     return INTRO + "".join(rows) + "\n" + "\n\n".join(map(section, rules().values())) + "\n"

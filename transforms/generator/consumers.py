@@ -111,12 +111,11 @@ def _loop(
         stop = [Branch(ends, [_END])] if ends else []
 
     def for_each(value: str) -> list[Part]:
-        saved = (
-            []
-            if not stop or side_effect(code.at(generator), generator.body) is None
-            else [f"{(held := rewrite.fresh('item'))} = {value}"]
-        )
-        values = ", ".join(item or (held if saved else value) for item in items) + "," * (len(items) == 1)
+        saved = []
+        if stop and side_effect(code.at(generator), generator.body):
+            held = rewrite.fresh("item")
+            saved, value = [f"{held} = {value}"], held
+        values = ", ".join(item or value for item in items) + "," * (len(items) == 1)
         return [*saved, *stop, f"{target} = {values}", f"{index} = {index} + 1", *body]
 
     rewrite.replace_block([loop], render(rewrite, setup + _expand(rewrite, call, generator, rebound, for_each)))

@@ -30,17 +30,10 @@ def replace(rewrite: Rewrite, reference: ast.expr, generator: Function) -> bool:
     return passed is not None
 
 
-def _driver_loop(code: Code, start: ast.Assign) -> ast.While | None:
+def _driver_loop(code: Code, start: ast.Assign) -> ast.stmt | None:
     block = code.scope.block_of(start)
     following = block[block.index(start) + 1 :][:1]
-    return next(
-        (
-            loop
-            for loop in following
-            if isinstance(loop, ast.While) and _stepped(code, loop) == last_name(start.targets[0])
-        ),
-        None,
-    )
+    return next((loop for loop in following if _stepped(code, loop) == last_name(start.targets[0])), None)
 
 
 def _stepped(code: Code, loop: ast.stmt) -> str | None:

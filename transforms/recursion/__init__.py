@@ -94,10 +94,10 @@ def fix(calls: list[ast.Call], rewrite: Rewrite) -> None:
 RULE = Rule(
     name="recursion",
     summary="a function that calls itself",
-    explanation="`construct` that calls itself on a Tensor exceeds the call depth limit of 1,000 even for small inputs, "
-    "and so does any deep recursion on a Python int. A tail call becomes one `while`. With a step around the call, one "
-    "loop walks down to the base case and a second applies the steps upwards, in their original order. Shallow "
-    "recursion on Python ints, and recursion over a nested structure, compile as they are.",
+    explanation="`construct` that calls itself on a Tensor exceeds the call depth limit of 1,000 even for small "
+    "inputs, and so does any deep recursion on a Python int. A tail call becomes one `while`. With a step around the "
+    "call, one loop walks down to the base case and a second applies the steps upwards, in their original order. "
+    "Shallow recursion on Python ints, and recursion over a nested structure, compile as they are.",
     advice="Keep the state in variables of a fixed shape, and update them in a `while` loop.",
     symptom="Exceed function call depth limit 1000",
     messages=("Exceed function call depth limit",),

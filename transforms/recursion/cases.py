@@ -29,6 +29,7 @@ from msfix.rewrite.precedence import Level, fit
 Body = Sequence[ast.stmt] | ast.expr
 OnReturn = Callable[[ast.expr | None], list[Part]]
 DONE = Jump("done")
+_HIDE_A_CALL = (ast.BoolOp, ast.Try, ast.With, ast.Match, *COMPREHENSIONS)
 
 
 class BaseCase(NamedTuple):
@@ -60,26 +61,19 @@ class Recursion:
 
     def _check(self) -> None:
         code, function = self.code, self.function
-        if not isinstance(function.node, ast.FunctionDef) or not set(code.names.decorators(function)) <= {
-            *framework.JIT,
-            "builtins.staticmethod",
-        }:
+        has_decorator = bool(set(code.names.decorators(function)) - {*framework.JIT, "builtins.staticmethod"})
+        if has_decorator or not isinstance(function.node, ast.FunctionDef):
             raise Refusal("a decorator runs on each call, or the function is a lambda")
-        if (
-            within(function.body, ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.GeneratorExp)
-            or function.node.args.vararg
-            or function.node.args.kwarg
-        ):
-            raise Refusal("it takes * or ** arguments, or holds a closure that would see later rounds")
+        if function.node.args.vararg or function.node.args.kwarg:
+            raise Refusal("it takes * or ** arguments")
+        if within(function.body, ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.GeneratorExp):
+            raise Refusal("it holds a closure that would see later rounds")
         for call in self.calls:
-            if code.names.callees(call, function) != [function] or (
-                not function.is_receiver(call.func) and len(code.resolve(call.func)) > 1
-            ):
+            is_ambiguous = not function.is_receiver(call.func) and len(code.resolve(call.func)) > 1
+            if is_ambiguous or code.names.callees(call, function) != [function]:
                 raise Refusal("a subclass or a later binding may take the call elsewhere")
-            hidden = (ast.BoolOp, ast.Try, ast.With, ast.Match, *COMPREHENSIONS)
-            if loops_around(function, call) or any(
-                isinstance(each, hidden) or each in self.calls for each in function.ancestors(call)
-            ):
+            is_hidden = any(isinstance(each, _HIDE_A_CALL) or each in self.calls for each in function.ancestors(call))
+            if is_hidden or loops_around(function, call):
                 raise Refusal("it calls itself inside a loop, a short circuit or another such call")
 
     def _moves(self, call: ast.Call) -> dict[str, ast.expr]:
@@ -90,11 +84,8 @@ class Recursion:
             raise Refusal("its arguments are passed with * or **")
         for name, default in function.defaults.items():
             if name not in given:
-                is_global = (
-                    isinstance(default, ast.Name)
-                    and len(found := function.lookup(default.id)) == 1
-                    and not found[0].scope.parent
-                )
+                found = function.lookup(default.id) if isinstance(default, ast.Name) else []
+                is_global = len(found) == 1 and not found[0].scope.parent
                 if not (is_global or isinstance(default, ast.Constant) or number(default) is not None):
                     raise Refusal(f"the default of `{name}` is computed once, where the function is defined")
                 given[name] = default
@@ -133,38 +124,32 @@ class Recursion:
         )
 
     @cached_property
-    def calls_per_path(self) -> set[int]:
-        """How often `rest` may call the function before it returns. -1 stands for running off its end."""
+    def calls_per_path(self) -> set[int | None]:
+        """How often `rest` may call the function before it returns. None stands for a path that cannot be counted."""
+        return self._calls_in(self.rest) if isinstance(self.rest, ast.expr) else self._calls_along(self.rest, 0)
 
-        def in_value(value: ast.AST | None) -> set[int]:
-            if isinstance(value, ast.IfExp) and self.recurses(value):
-                return (
-                    {-1}
-                    if self.recurses(value.test) or not self.is_tail(value)
-                    else in_value(value.body) | in_value(value.orelse)
-                )
-            inner = [call for call in self.calls if value and self.function.contains(value, call)]
-            return {-1} if any(self.recurses(each) for each in within(value or [], ast.IfExp)) else {len(inner)}
+    def _calls_in(self, node: ast.AST, earlier: int = 0) -> set[int | None]:
+        if isinstance(node, ast.IfExp) and self.is_tail(node) and not self.recurses(node.test):
+            return self._calls_in(node.body, earlier) | self._calls_in(node.orelse, earlier)
+        if any(map(self.recurses, within(node, ast.IfExp))):
+            return {None}
+        return {earlier + sum(self.function.contains(node, call) for call in self.calls)}
 
-        def in_block(body: Sequence[ast.stmt], count: int) -> set[int]:
-            for index, statement in enumerate(body):
-                if isinstance(statement, ast.Return | ast.Raise):
-                    return (
-                        {count + n if n >= 0 else n for n in in_value(statement.value)}
-                        if isinstance(statement, ast.Return)
-                        else set()
-                    )
-                if isinstance(statement, ast.If) and (within(statement, ast.Return) or self.recurses([statement])):
-                    sides = (
-                        in_block([*side, *body[index + 1 :]], count) for side in (statement.body, statement.orelse)
-                    )
-                    return {-1} if self.recurses(statement.test) else set().union(*sides)
-                if within(statement, ast.Return) or -1 in (found := in_value(statement)):
-                    return {-1}
-                count += max(found)
-            return {-1}
-
-        return in_value(self.rest) if isinstance(self.rest, ast.expr) else in_block(self.rest, 0)
+    def _calls_along(self, body: Sequence[ast.stmt], earlier: int) -> set[int | None]:
+        for index, statement in enumerate(body):
+            match statement:
+                case ast.Return(value):
+                    return self._calls_in(value or statement, earlier)
+                case ast.Raise():
+                    return set()
+                case ast.If(test, inner, orelse) if within(statement, ast.Return) or self.recurses([statement]):
+                    yes, no = (self._calls_along([*side, *body[index + 1 :]], earlier) for side in (inner, orelse))
+                    return {None} if self.recurses(test) else yes | no
+            [count] = self._calls_in(statement, earlier)
+            if count is None or within(statement, ast.Return):
+                break
+            earlier = count
+        return {None}
 
     def is_pure(self, nodes: Iterable[ast.AST]) -> bool:
         return side_effect(self.code, nodes, [self.function]) is None

@@ -66,17 +66,9 @@ def _lowest_cases(recursion: Recursion, counter: str) -> tuple[BaseCase, BaseCas
 
     highest = next((count for count in _SEARCHED if case_of(count)), _SEARCHED[0])
     upper, lower = case_of(highest), case_of(highest - 1)
-    is_small = all(
-        abs(recursion.constant(each) or 0) < _SEARCHED[0]
-        for base in recursion.bases
-        for each in within(base.test, ast.expr)
-    )
-    if (
-        not upper
-        or not lower
-        or highest == _SEARCHED[0]
-        or not is_small
-        or any(within(base.test, ast.BinOp) for base in recursion.bases)
-    ):
+    parts = within((base.test for base in recursion.bases), ast.expr)
+    is_small = all(abs(recursion.constant(each) or 0) < _SEARCHED[0] for each in parts)
+    is_plain = not any(isinstance(each, ast.BinOp) for each in parts)
+    if not (upper and lower and is_small and is_plain) or highest == _SEARCHED[0]:
         raise Refusal("its base cases do not cover the two lowest counts")
     return upper, lower

@@ -13,7 +13,7 @@ from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.precedence import Level
+from msfix.rewrite.precedence import Level, fit
 from msfix.rule import Problem
 
 from .counters import Counters, dtype_of
@@ -31,7 +31,7 @@ def check(code: Code, handled: set[str]) -> Iterator[Problem]:
         if loop is longest:
             message, fails = "Unrolled, this loop exceeds the call depth limit.", Compiler.ALL
         elif bound and isinstance(loop, ast.For):
-            if code.values(bound).assumed or not code.values(bound).is_tensor:
+            if not code.values(bound).is_surely_tensor:
                 continue
             message, fails = "`range` does not take a Tensor in graph mode.", Compiler.ALL
         elif bound and (numbers := _carried_numbers(code, loop, certain=True)):
@@ -77,7 +77,7 @@ def _carried_numbers(code: Code, loop: Loop, certain: bool = False) -> dict[str,
 
 def fix(loop: Loop, bound: ast.expr | None, rewrite: Rewrite) -> None:
     code = rewrite.code
-    is_surely_dynamic = bound and code.values(bound).is_tensor and not code.values(bound).assumed
+    is_surely_dynamic = bound and code.values(bound).is_surely_tensor
     if change := shape_change(code, loop, unknown_too=not is_surely_dynamic):
         raise Refusal(f"{code.quote(change)} may change a shape, which only an unrolled loop can do")
     if loop.orelse:
@@ -128,15 +128,9 @@ def _start_counter(counters: Counters, name: str, dtype: str) -> None:
     if value and rewrite.code.values(value).is_number:
         counters.start_with(value, dtype)
         return
-    kind = (
-        rewrite.spell("builtins.int")
-        if dtype == "int64"
-        else f"({rewrite.spell('builtins.int')}, {rewrite.spell('builtins.float')})"
-    )
-    rewrite.insert_before(
-        loop,
-        f"{name} = {counters.constant(name, dtype)} if {rewrite.spell('builtins.isinstance')}({name}, {kind}) else {name}",
-    )
+    number_types = [rewrite.spell(f"builtins.{each}") for each in (["int"] if dtype == "int64" else ["int", "float"])]
+    test = f"{rewrite.spell('builtins.isinstance')}({name}, {fit(', '.join(number_types), Level.ARGUMENT)})"
+    rewrite.insert_before(loop, f"{name} = {counters.constant(name, dtype)} if {test} else {name}")
 
 
 def _as_while(counters: Counters, loop: ast.For) -> None:
