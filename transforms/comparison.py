@@ -1,4 +1,4 @@
-"""A chained comparison becomes `and`, and `is` with a value becomes `==`."""
+"""A chained comparison becomes `and`, `is` with a value becomes `==`, and `while n` becomes `while n != 0`."""
 
 import ast
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from functools import partial
 from msfix.analysis.code import Code
 from msfix.analysis.control import within
 from msfix.analysis.effects import is_pure
+from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.framework import DTYPES
@@ -28,6 +29,20 @@ def check(code: Code) -> Iterator[Problem]:
             unsafe = "" if is_dtype else "`==` also holds for an equal value that is another object."
             message = "This version supports `is` only with None, True and False."
             yield Problem(test, message, partial(compare_values, test), unsafe)
+    for loop in code.nodes(ast.While):
+        if isinstance(loop.test, ast.Name) and _counts_down(code, loop, loop.test):
+            message = f"This version takes only a boolean Tensor as a loop's test.{code.assumption(loop.test)}"
+            yield Problem(loop.test, message, partial(compare_with_zero, loop.test))
+
+
+def _counts_down(code: Code, loop: ast.While, name: ast.Name) -> bool:
+    updates = (binding.value or binding.statement for binding in code.flow.each_round(loop, name.id))
+    shrinks = any(isinstance(getattr(each, "op", None), ast.Sub | ast.FloorDiv | ast.Mod) for each in updates)
+    return shrinks and code.values(name).may_be(Kind.TENSOR) and code.values(name).are(Kind.TENSOR, *NUMBERS)
+
+
+def compare_with_zero(name: ast.Name, rewrite: Rewrite) -> None:
+    rewrite.replace(name, f"{name.id} != 0")
 
 
 def unchain(test: ast.Compare, rewrite: Rewrite) -> None:
@@ -62,11 +77,18 @@ def compare_values(test: ast.Compare, rewrite: Rewrite) -> None:
 
 RULE = Rule(
     name="comparison",
-    summary="a chained comparison, or `is` with a value",
-    explanation="Old compilers take one operator in a comparison, and `is` only with None, True and False.",
+    summary="a chained comparison, `is` with a value, or a Tensor count as a loop's test",
+    explanation="Old compilers take one operator in a comparison, and `is` only with None, True and False. They use a "
+    "loop's test as an index, so `while n:` needs `!= 0`.",
     advice="Join single comparisons with `and`, and compare values with `==`.",
     symptom="Only support comparison with 1 operator, but got 2",
-    messages=("comparison with 1 operator", "supports? only one operator", "For syntax like 'a is", "only support one"),
+    messages=(
+        "comparison with 1 operator",
+        "supports? only one operator",
+        "For syntax like 'a is",
+        "only support one",
+        r"Given index \d+ out of range",
+    ),
     check=check,
     fails=Compiler.OLD,
 )

@@ -1,4 +1,4 @@
-"""A name that some path leaves unbound is given None first."""
+"""A name that some path leaves unbound is given a value first."""
 
 import ast
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
 from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.seeds import Witness
 from msfix.rule import Problem, Rule
 
 
@@ -77,16 +78,22 @@ def _is_first_bound_in_loop(code: Code, binding: Binding, use: ast.Name) -> bool
 
 def fix(name: str, uses: list[ast.Name], rewrite: Rewrite) -> None:
     code = rewrite.code
-    bindings = [binding.node for use in uses for binding in code.flow.reaching(use)]
-    loops = (loop for node in bindings for loop in loops_around(code.scope, node))
-    statement = _place_before(code, [*bindings, *uses])
+    bindings = list(dict.fromkeys(binding for use in uses for binding in code.flow.reaching(use)))
+    statement = _place_before(code, [*(binding.node for binding in bindings), *uses])
     if any(isinstance(each, ast.Try) for use in uses for each in code.scope.ancestors(use)):
         raise Refusal("a `try` may rely on the NameError")
-    if any(isinstance(loop, ast.While) and code.is_tensor_test(loop.test) for loop in loops):
-        raise Refusal("a Tensor ends the loop, and None does not join with a Tensor")
     if code.flow.before(statement, name):
         raise Refusal("an earlier value may still be needed")
-    rewrite.insert_before(statement, f"{name} = None")
+    loops = (loop for binding in bindings for loop in loops_around(code.scope, binding.node))
+    # None does not join with the value of a loop whose test is a Tensor.
+    if not any(isinstance(loop, ast.While) and code.is_tensor_test(loop.test) for loop in loops):
+        start = "None"
+    elif code.kinds.held(bindings).is_number:
+        start = "0"
+    else:
+        witness = Witness(rewrite, statement, name)
+        start = witness.seed(witness.common(bindings), "0")
+    rewrite.insert_before(statement, f"{name} = {start}")
 
 
 def _place_before(code: Code, nodes: list[ast.AST]) -> ast.stmt:

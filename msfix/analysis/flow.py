@@ -89,10 +89,13 @@ class Flow:
             head |= end | jumped[ast.Continue]
         self._heads[loop] = head
         finished = self._bind(loop, head) if isinstance(loop, ast.While) else head
+        # Even where the body surely runs, the compiler takes a name that only the body binds for unbound.
         if isinstance(loop, ast.For) and _is_never_empty(loop.iter):
-            # The compiler still takes a name that only the body binds for unbound.
             finished = end | jumped[ast.Continue] | (head & self._unbound if end | jumped[ast.Continue] else 0)
-        return self._block(loop.orelse, 0 if is_endless(loop) else finished) | jumped[ast.Break]
+        if is_endless(loop):
+            finished = 0
+            jumped[ast.Break] |= jumped[ast.Break] and head & self._unbound
+        return self._block(loop.orelse, finished) | jumped[ast.Break]
 
     def _select(self, state: int, name: str) -> list[Binding | None]:
         bits, found = state & self._masks.get(name, 0), []

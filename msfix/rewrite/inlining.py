@@ -110,7 +110,7 @@ class Inlining:
         return ""
 
     def body(self, expand: Expansions) -> list[Part]:
-        """The renamed body, after the statements that pass the arguments."""
+        """The renamed body. It belongs after `setup`, which passes the arguments."""
         callee = self.callee
         clause_names = names_bound(clause.target for clause in callee.nodes(ast.comprehension))
         for name in callee.nodes(ast.Name):
@@ -120,5 +120,4 @@ class Inlining:
                 raise Refusal(f"`{name.id}` has two meanings in `{callee.name}`")
             if new != name.id:
                 self.changes[name] = new
-        parts = outline(self.reader, without_docstring(callee.body), expand, self.changes)
-        return self.setup + parts
+        return outline(self.reader, without_docstring(callee.body), expand, self.changes)

@@ -68,8 +68,7 @@ def outline(
 
     def parts_of(statement: ast.stmt) -> list[Part]:
         if (parts := expanded(statement)) is not None:
-            remark = remark_after(rewrite, statement)
-            return [remark.strip(), *parts] if remark else parts
+            return _with_remark(parts, remark_after(rewrite, statement))
         if all(expanded(inner) is None for inner in statements([statement])):
             text = rewrite.text(statement, changes) + remark_after(rewrite, statement)
             return [Leave(text) if always_leaves([statement]) else text]
@@ -86,6 +85,14 @@ def outline(
         raise Refusal(f"it would have to rebuild the statement on line {statement.lineno}")
 
     return list(convert(body))
+
+
+def _with_remark(parts: list[Part], remark: str) -> list[Part]:
+    """A comment stays at the end of the first line where that is a plain one, or else goes above it."""
+    match parts:
+        case [str(line) | Leave(line) as first, *rest] if line and not {"\n", "#"} & set(line):
+            return [Leave(line + remark) if isinstance(first, Leave) else line + remark, *rest]
+    return [remark.strip(), *parts] if remark else parts
 
 
 def header_remark(rewrite: Rewrite, statement: ast.stmt) -> str:

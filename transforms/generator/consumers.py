@@ -1,8 +1,9 @@
 """Each way to consume a generator, as the statements to run for every value."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from msfix.analysis.code import Code
 from msfix.analysis.control import is_endless, jumps, names_bound
@@ -19,6 +20,14 @@ from msfix.rewrite.precedence import Level, fit
 _TAKE_ALL = ("list", "tuple", "sorted", "min", "max")
 _END, _NEXT = Jump("end"), Jump("next")
 ForEach = Callable[[str], list[Part]]
+
+
+class _Steps(NamedTuple):
+    """How a `for` loop takes its values. `stop` runs each time before the generator is asked for one."""
+
+    setup: list[Part]
+    take: ForEach
+    stop: list[Part]
 
 
 def inline(rewrite: Rewrite, call: ast.Call, generator: Function) -> None:
@@ -49,8 +58,15 @@ def _stream(rewrite: Rewrite, call: ast.Call) -> ast.expr:
     return call
 
 
-def _expand(rewrite: Rewrite, call: ast.Call, generator: Function, rebound: set[str], for_each: ForEach) -> list[Part]:
-    """The generator's body, with `for_each` in place of every yield."""
+def _expand(
+    rewrite: Rewrite,
+    call: ast.Call,
+    generator: Function,
+    rebound: set[str],
+    for_each: ForEach,
+    first: Sequence[Part] = (),
+) -> list[Part]:
+    """The generator's body after `first`, with `for_each` in place of every yield."""
     inlining = Inlining(rewrite, call, generator, rebound)
     reader, changes = inlining.reader, inlining.changes
     for each in generator.nodes(ast.Yield, ast.YieldFrom):
@@ -60,7 +76,7 @@ def _expand(rewrite: Rewrite, call: ast.Call, generator: Function, rebound: set[
     def expand(statement: ast.stmt) -> list[Part] | None:
         match statement:
             case ast.Expr(ast.Yield(value)):
-                return for_each(reader.text(value, changes) if value else "None")
+                return for_each(reader.text(value, changes, Level.TUPLE) if value else "None")
             case ast.Expr(ast.YieldFrom(source)):
                 item = rewrite.fresh("item")
                 return [Repeat(f"for {item} in {reader.text(source, changes)}", for_each(item))]
@@ -68,7 +84,7 @@ def _expand(rewrite: Rewrite, call: ast.Call, generator: Function, rebound: set[
                 return [reader.text(value, changes), _END] if value and not is_pure(reader.code, value) else [_END]
         return None
 
-    return land(inlining.body(expand), _END.label, lambda: rewrite.fresh("finished"))
+    return land([*inlining.setup, *first, *inlining.body(expand)], _END.label, lambda: rewrite.fresh("finished"))
 
 
 def _is_steppable(code: Code, wrapper: ast.Call, stream: ast.expr) -> bool:
@@ -86,39 +102,54 @@ def _loop(
 ) -> None:
     if loop.orelse:
         raise Refusal("the loop has an `else`")
-    code, rebound = rewrite.code, names_bound([loop.target, *loop.body])
+    rebound = names_bound([loop.target, *loop.body])
     own = {jump: _END if isinstance(jump, ast.Break) else _NEXT for jump in jumps(loop.body, ast.Break, ast.Continue)}
     skipped = cache(lambda: rewrite.fresh("skipped"))
     body = land(outline(rewrite, loop.body, lambda each: [own[each]] if each in own else None), _NEXT.label, skipped)
     target = rewrite.text(loop.target, level=Level.TUPLE)
-    setup: list[Part] = [remark.strip()] if (remark := header_remark(rewrite, loop)) else []
     if not wrapper:
-        parts = _expand(rewrite, call, generator, rebound, lambda value: [f"{target} = {value}", *body])
-        rewrite.replace_block([loop], render(rewrite, setup + parts))
-        return
-    index = rewrite.fresh("index", "position")
-    if code.builtin(wrapper) == "enumerate":
-        start = [*wrapper.args[1:], *(keyword.value for keyword in wrapper.keywords)]
-        setup.append(f"{index} = {rewrite.text(start[0]) if start else 0}")
-        items, stop = [index, ""], []
+        steps = _Steps([], lambda value: [f"{target} = {value}"], [])
+    elif rewrite.code.builtin(wrapper) == "enumerate":
+        steps = _enumerated(rewrite, wrapper, target)
     else:
-        if stream is not wrapper.args[0] and side_effect(code.at(generator), generator.body):
-            raise Refusal("`zip` may stop before the generator's next side effect")
-        sources = [each is not stream and _held(rewrite, each, rebound, setup) for each in wrapper.args]
-        setup.append(f"{index} = 0")
-        items = [f"{source}[{index}]" if source else "" for source in sources]
-        ends = " or ".join(f"{index} >= {rewrite.spell('builtins.len')}({source})" for source in sources if source)
-        stop = [Branch(ends, [_END])] if ends else []
+        has_effect = side_effect(rewrite.code.at(generator), generator.body) is not None
+        steps = _zipped(rewrite, wrapper, stream, target, rebound, has_effect)
+    parts = _expand(rewrite, call, generator, rebound, lambda value: steps.take(value) + body + steps.stop, steps.stop)
+    notes = [remark.strip()] if (remark := header_remark(rewrite, loop)) else []
+    rewrite.replace_block([loop], render(rewrite, [*notes, *steps.setup, *parts]))
 
-    def for_each(value: str) -> list[Part]:
-        saved = []
-        if stop and side_effect(code.at(generator), generator.body):
+
+def _enumerated(rewrite: Rewrite, wrapper: ast.Call, target: str) -> _Steps:
+    index = rewrite.fresh("index", "position")
+    start = [*wrapper.args[1:], *(keyword.value for keyword in wrapper.keywords)]
+    return _Steps(
+        [f"{index} = {rewrite.text(start[0]) if start else 0}"],
+        lambda value: [f"{target} = {index}, {fit(value, Level.ARGUMENT)}", f"{index} = {index} + 1"],
+        [],
+    )
+
+
+def _zipped(
+    rewrite: Rewrite, wrapper: ast.Call, stream: ast.expr, target: str, rebound: set[str], has_effect: bool
+) -> _Steps:
+    """`zip` asks its arguments from left to right, which shows where the generator has side effects."""
+    index, setup = rewrite.fresh("index", "position"), list[Part]()
+    sources = ["" if each is stream else _held(rewrite, each, rebound, setup) for each in wrapper.args]
+    ahead = sources.index("") if has_effect else 0
+
+    def stop_at_end(names: list[str]) -> list[Part]:
+        ends = [f"{index} >= {rewrite.spell('builtins.len')}({name})" for name in names if name]
+        return [Branch(" or ".join(ends), [_END])] if ends else []
+
+    def take(value: str) -> list[Part]:
+        parts = stop_at_end(sources[ahead:])
+        if parts and has_effect:
             held = rewrite.fresh("item")
-            saved, value = [f"{held} = {value}"], held
-        values = ", ".join(item or value for item in items) + "," * (len(items) == 1)
-        return [*saved, *stop, f"{target} = {values}", f"{index} = {index} + 1", *body]
+            parts, value = [f"{held} = {value}", *parts], held
+        items = [f"{source}[{index}]" if source else fit(value, Level.ARGUMENT) for source in sources]
+        return [*parts, f"{target} = {', '.join(items)}{',' * (len(items) == 1)}", f"{index} = {index} + 1"]
 
-    rewrite.replace_block([loop], render(rewrite, setup + _expand(rewrite, call, generator, rebound, for_each)))
+    return _Steps([*setup, f"{index} = 0"], take, stop_at_end(sources[:ahead]))
 
 
 def _held(rewrite: Rewrite, sequence: ast.expr, rebound: set[str], setup: list[Part]) -> str:
@@ -158,7 +189,7 @@ def _collect(rewrite: Rewrite, stream: ast.expr, call: ast.Call, generator: Func
         raise Refusal("the generator and its consumer take turns, and one of them has side effects")
     whole = parent if isinstance(parent, ast.Call) and code.builtin(parent) == "list" else stream
     name = result_name(rewrite, whole, "values", f"{generator.name.strip('_')}_values")
-    parts = _expand(rewrite, call, generator, set(), lambda value: [f"{name}.append({value})"])
+    parts = _expand(rewrite, call, generator, set(), lambda value: [f"{name}.append({fit(value, Level.ARGUMENT)})"])
     hoist(rewrite, whole, [f"{name} = []", *parts], name, pure=is_pure(code, call))
 
 

@@ -9,9 +9,8 @@ from msfix.analysis.joins import Join, joins
 from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.seeds import Witness, seed_before
 from msfix.rule import Problem
-
-from .seeds import Witness, seed_before
 
 
 def check(code: Code, handled: set[str]) -> Iterator[Problem]:
@@ -53,4 +52,4 @@ def fix(join: Join, rewrite: Rewrite) -> None:
         )
         if len(found) != 1 or "" in found:
             raise Refusal("msfix cannot tell which one shape and dtype the value should have")
-        rewrite.replace(side.node, witness.seed(found.pop(), side.node))
+        rewrite.replace(side.node, witness.seed(found.pop(), rewrite.text(side.node)))

@@ -12,8 +12,7 @@ from msfix.graph.framework import FLOAT_DTYPES
 from msfix.graph.scopes import Binding, Function
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.precedence import OPERATORS, Level, fit
-
-from .seeds import Witness
+from msfix.rewrite.seeds import Witness
 
 
 def dtype_of(code: Code, bindings: Collection[Binding]) -> str:
@@ -111,7 +110,7 @@ class Counters:
             if not (self._is_number(partner) or (is_mixed and code.values(partner).may_be(*NUMBERS))):
                 self._cast(node, partner, use)
                 return
-            if type(parent.op) not in ARITHMETIC:
+            if type(parent.op) not in ARITHMETIC and not _is_exact_power(code, parent):
                 raise Refusal(f"{code.quote(parent)} is not exact on Tensors")
             if not is_mixed and (isinstance(parent.op, ast.Div) or code.values(partner).may_be(Kind.FLOAT)):
                 self._in_float.add(use)
@@ -153,7 +152,7 @@ class Counters:
                 self._cast(node, other, use)
             if not _only_decides(code, parent) and self._is_number(other):
                 raise Refusal(f"the truth of {code.quote(parent)} is used as a value")
-        elif not (_only_decides(code, node) or _is_returned(code, node) or _is_type_test(code, node)):
+        elif not any(serves(code, node) for serves in (_only_decides, _is_returned, _is_type_test, _picks_a_row)):
             raise Refusal(f"`{use.id}` must be a Python number in {code.quote(parent)}")
 
     def _write_casts(self) -> None:
@@ -163,10 +162,9 @@ class Counters:
             if self._uses[use] == "int64":
                 self.changes[use] = f"{rewrite.text(use)}.astype({rewrite.spell('mindspore.float64')})"
         for node, partner in self._casts.items():
-            if code.values(partner).dtype != "bool_":
-                is_float = code.values(node).may_be(Kind.FLOAT) or isinstance(
-                    getattr(code.parent(node), "op", None), ast.Div
-                )
+            divides = isinstance(getattr(code.parent(node), "op", None), ast.Div)
+            is_float = divides or code.values(node).may_be(Kind.FLOAT)
+            if code.values(partner).dtype not in (("bool_",) if is_float else ("bool_", "int64")):
                 self.changes[node] = f"{rewrite.atom(node, self.changes)}.astype({self._dtype(partner, is_float)})"
 
     def _dtype(self, partner: ast.expr, is_float: bool) -> str:
@@ -193,6 +191,34 @@ def _only_decides(code: Code, node: ast.AST) -> bool:
     if isinstance(parent, ast.BoolOp) or (isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)):
         return _only_decides(code, parent)
     return isinstance(parent, ast.If | ast.While | ast.IfExp) and node is parent.test
+
+
+def _is_exact_power(code: Code, node: ast.BinOp | ast.AugAssign) -> bool:
+    """Whether this is a float to some power, which is worked out in float64."""
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow) and code.values(node.left).are(Kind.FLOAT)
+
+
+def _picks_a_row(code: Code, node: ast.expr) -> bool:
+    """Whether a counter that only rises from zero or more indexes a Tensor. A negative one gets a wrong gradient."""
+    parent = code.parent(node)
+    item = code.parent(parent) if isinstance(parent, ast.Tuple) else parent
+    if not isinstance(node, ast.Name) or not isinstance(item, ast.Subscript) or not isinstance(item.ctx, ast.Load):
+        return False
+    others = [each for each in getattr(item.slice, "elts", ()) if each is not node]
+    is_plain = all(isinstance(each, ast.Slice) for each in others) and code.values(item.value).is_tensor
+    return is_plain and all(_never_falls(code, binding) for binding in code.scope.bindings[node.id])
+
+
+def _never_falls(code: Code, binding: Binding) -> bool:
+    match binding.value or binding.statement:
+        case ast.BinOp(ast.Name(name), ast.Add(), step) | ast.AugAssign(ast.Name(name), ast.Add(), step):
+            parts = [step] if name == name_of(binding) else []
+        case ast.For(_, ast.Call(_, parts) as source) if code.builtin(source) == "range":
+            parts = [*parts[:1], *parts[2:]] if len(parts) > 1 else [ast.Constant(0)]
+        case _:
+            parts = [binding.value] if binding.value else []
+    sizes = [code.values(part).constant for part in parts]
+    return bool(sizes) and all(isinstance(size, int) and size >= 0 for size in sizes)
 
 
 def _is_type_test(code: Code, node: ast.AST) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import Loop, is_endless, jumps, names_bound, names_read, position, within
+from msfix.analysis.control import Loop, is_endless, jumps, names_bound, names_read, number, position, within
 from msfix.analysis.effects import is_pure
 from msfix.analysis.shapes import carried, shape_change
 from msfix.analysis.values import NUMBERS, Kind
@@ -14,11 +14,11 @@ from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.precedence import Level, fit
+from msfix.rewrite.seeds import seed_before, sole_start
 from msfix.rule import Problem
 
 from .counters import Counters, dtype_of
 from .rounds import range_arguments, too_long
-from .seeds import seed_before, sole_start
 
 
 def check(code: Code, handled: set[str]) -> Iterator[Problem]:
@@ -104,6 +104,8 @@ def fix(loop: Loop, bound: ast.expr | None, rewrite: Rewrite) -> None:
             counters.write_out(binding.statement)
     if isinstance(loop, ast.For):
         _as_while(counters, loop)
+    else:
+        _start_flags(rewrite, loop)
     counters.apply()
 
 
@@ -123,14 +125,25 @@ def _int_or_tensor(code: Code, loop: Loop, numbers: dict[str, list[Binding]]) ->
 
 
 def _start_counter(counters: Counters, name: str, dtype: str) -> None:
-    rewrite, loop = counters.rewrite, counters.loop
+    rewrite, code, loop = counters.rewrite, counters.code, counters.loop
     value = sole_start(rewrite, loop, name)
-    if value and rewrite.code.values(value).is_number:
+    if value and code.values(value).is_number:
         counters.start_with(value, dtype)
         return
-    number_types = [rewrite.spell(f"builtins.{each}") for each in (["int"] if dtype == "int64" else ["int", "float"])]
-    test = f"{rewrite.spell('builtins.isinstance')}({name}, {fit(', '.join(number_types), Level.ARGUMENT)})"
-    rewrite.insert_before(loop, f"{name} = {counters.constant(name, dtype)} if {test} else {name}")
+    start = counters.constant(name, dtype)
+    if any(number(each.value) is None for each in code.flow.before(loop, name)):
+        types = ", ".join(rewrite.spell(f"builtins.{each}") for each in ("int", "float")[: 1 + (dtype != "int64")])
+        start += f" if {rewrite.spell('builtins.isinstance')}({name}, {fit(types, Level.ARGUMENT)}) else {name}"
+    rewrite.insert_before(loop, f"{name} = {start}")
+
+
+def _start_flags(rewrite: Rewrite, loop: ast.While) -> None:
+    """Beside a Tensor counter, 1.9 needs the flag that ends the loop to be a Tensor from the start too."""
+    code = rewrite.code
+    for name, inside in carried(code, loop).items():
+        value = sole_start(rewrite, loop, name) if name in names_read(loop.test) else None
+        if isinstance(value, ast.Constant) and isinstance(value.value, bool) and code.kinds.held(inside).is_tensor:
+            rewrite.replace(value, f"{rewrite.spell('mindspore.Tensor')}({value.value})")
 
 
 def _as_while(counters: Counters, loop: ast.For) -> None:

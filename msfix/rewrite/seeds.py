@@ -3,15 +3,15 @@
 import ast
 from collections.abc import Collection, Iterable
 
-from msfix.analysis import operations
-from msfix.analysis.control import conditions_around, number, same, within
-from msfix.analysis.effects import is_pure
-from msfix.analysis.values import NUMBERS, Kind
-from msfix.errors import Refusal
-from msfix.graph.framework import FLOAT_DTYPES
-from msfix.graph.scopes import Binding
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.precedence import Level, fit
+from ..analysis import operations
+from ..analysis.control import conditions_around, number, same, within
+from ..analysis.effects import is_pure
+from ..analysis.values import NUMBERS, Kind
+from ..errors import Refusal
+from ..graph.framework import FLOAT_DTYPES
+from ..graph.scopes import Binding
+from .editor import Rewrite
+from .precedence import Level, fit
 
 
 class Witness:
@@ -26,6 +26,10 @@ class Witness:
         # Set where a zero gradient through the expression could become NaN.
         self.is_delicate = False
         self._open: set[Binding] = set()
+        # For each witness that is a scalar constant, its dtype as written.
+        self._scalars: dict[str, str] = {}
+        # The witnesses that are zeros already.
+        self._zeros: set[str] = set()
 
     def common(self, bindings: Iterable[Binding]) -> str:
         """The one witness that all Tensor values of some bindings share."""
@@ -62,6 +66,12 @@ class Witness:
                 return self.of(operand)
             case ast.IfExp(_, body, orelse) if len(sides := {self.of(body), self.of(orelse)} - {""}) == 1:
                 return sides.pop()
+            case ast.Subscript(table, ast.Name() as index) if self._is_row(table, index):
+                return self._row(table)
+            case ast.Call(function, [value, dtype]) if self._is_scalar(function, value):
+                text = f"{self.rewrite.text(function)}(0, {self.rewrite.text(dtype)})"
+                self._scalars[text] = self.rewrite.text(dtype)
+                return text
             case ast.Call(function, args):
                 operation = code.operation(node)
                 is_method = isinstance(function, ast.Attribute) and not code.names.operation(node, code.scope)
@@ -71,6 +81,18 @@ class Witness:
                 if operation in ("maximum", "minimum") and len(args) == 2:
                     return self._arithmetic(args[0], ast.Add(), args[1])
         return self._whole(node)
+
+    def _is_scalar(self, function: ast.expr, value: ast.expr) -> bool:
+        return self.code.external(function) == "mindspore.Tensor" and number(value) is not None
+
+    def _is_row(self, table: ast.expr, index: ast.Name) -> bool:
+        return self.code.values(table).is_tensor and self.code.values(index).are(Kind.INT)
+
+    def _row(self, table: ast.expr) -> str:
+        """`table[0]` would fail on an empty table, over which the loop runs no round."""
+        whole = fit(self.of(table), Level.ATOM)
+        self._zeros.add(text := f"{self.rewrite.spell('mindspore.ops.zeros')}({whole}.shape[1:], {whole}.dtype)")
+        return text
 
     def _name(self, name: ast.Name) -> str:
         code = self.code
@@ -134,18 +156,20 @@ class Witness:
         self.is_delicate |= divides or not calls <= {"sum", "mean", "max", "min", "astype", *operations.RESHAPES}
         return self.rewrite.text(node, changes)
 
-    def seed(self, witness: str, value: ast.expr | str) -> str:
-        """A Tensor like the witness that is equal to a number."""
+    def seed(self, witness: str, value: str) -> str:
+        """A Tensor like the witness that is equal to a number, given as code."""
         rewrite = self.rewrite
+        size = number(ast.parse(f"({value})", mode="eval").body)
+        if witness in self._scalars and size is not None:
+            return f"{rewrite.spell('mindspore.Tensor')}({value}, {self._scalars[witness]})"
         if self.is_delicate:
             witness = f"{rewrite.spell('mindspore.ops.stop_gradient')}({witness})"
-        size = None if isinstance(value, str) else number(value)
-        like = f"{rewrite.spell('mindspore.ops.ones_like' if size == 1 else 'mindspore.ops.zeros_like')}({witness})"
-        if size in (0, 1):
-            return like
-        if size is not None and size < 0 and isinstance(value, ast.UnaryOp):
-            return f"{like} - {rewrite.text(value.operand, level=Level.PRODUCT)}"
-        return f"{like} + {value if isinstance(value, str) else rewrite.text(value, level=Level.PRODUCT)}"
+        if size == 1:
+            return f"{rewrite.spell('mindspore.ops.ones_like')}({witness})"
+        zeros = witness if witness in self._zeros else f"{rewrite.spell('mindspore.ops.zeros_like')}({witness})"
+        if size == 0:
+            return zeros
+        return f"{zeros} - {value[1:]}" if size and value[0] == "-" else f"{zeros} + {fit(value, Level.PRODUCT)}"
 
 
 def sole_start(rewrite: Rewrite, statement: ast.stmt, name: str) -> ast.expr | None:
@@ -173,6 +197,6 @@ def seed_before(
         if not read & set(tensors) and all(
             code.flow.before(start, each) == code.flow.before(statement, each) for each in read
         ):
-            rewrite.replace(value, witness.seed(like, value))
+            rewrite.replace(value, witness.seed(like, rewrite.text(value)))
             return
     rewrite.insert_before(statement, f"{name} = {witness.seed(like, name)}")
