@@ -27,7 +27,8 @@ def _problem(code: Code, name: str, uses: list[ast.Name]) -> Problem:
     use = min(uses, key=position)
     bindings = code.flow.reaching(use)
     tests = [test for each in bindings for test in _tests_apart(code, each, use)]
-    if tensor_test := next(filter(code.is_tensor_test, tests), None):
+    branches = [test for test in tests if not isinstance(code.parent(test), ast.While)]
+    if tensor_test := next(filter(code.is_tensor_test, branches), None):
         message = f"`{name}` is bound only where {code.quote(tensor_test)} lets it be.{code.assumption(tensor_test)}"
         advice = "Give it a Tensor of the same shape and dtype on every path; None does not join with a Tensor."
         return Problem(use, message, advice=advice)
@@ -85,8 +86,8 @@ def fix(name: str, uses: list[ast.Name], rewrite: Rewrite) -> None:
     if code.flow.before(statement, name):
         raise Refusal("an earlier value may still be needed")
     loops = (loop for binding in bindings for loop in loops_around(code.scope, binding.node))
-    # None does not join with the value of a loop whose test is a Tensor.
-    if not any(isinstance(loop, ast.While) and code.is_tensor_test(loop.test) for loop in loops):
+    # None does not join with the value of a loop that a Tensor ends.
+    if not any(isinstance(loop, ast.While) and code.tensor_bound(loop) for loop in loops):
         start = "None"
     elif code.kinds.held(bindings).is_number:
         start = "0"

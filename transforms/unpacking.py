@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import names_bound, names_read
+from msfix.analysis.control import names_bound, names_read, within
 from msfix.analysis.effects import is_pure, is_stable
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
@@ -25,7 +25,7 @@ def check(code: Code) -> Iterator[Problem]:
         if call.keywords and not call.args and code.builtin(call) == "dict":
             fails = Compiler.V1_9 if isinstance(code.parent(call), ast.Subscript) else Compiler.OLD
             if names_read(call) & code.scope.bindings.keys() - {code.function.receiver}:
-                fails |= Compiler.STRICT
+                fails |= Compiler.ALL if _is_iterated(code, call) else Compiler.STRICT
             yield Problem(call, "This target does not support `dict(key=...)`.", partial(display, call), fails=fails)
     for star in code.nodes(ast.Starred):
         if isinstance(holder := code.parent(star), ast.Tuple | ast.List):
@@ -36,6 +36,18 @@ def check(code: Code) -> Iterator[Problem]:
             yield Problem(
                 target, "This version does not unpack into a list.", partial(as_tuple, target), fails=Compiler.OLD
             )
+
+
+def _is_iterated(code: Code, call: ast.Call) -> bool:
+    """Whether a comprehension, or a loop that fills a container, goes over the dict. It silently gets that wrong."""
+    bound = [each for bindings in code.scope.bindings.values() for each in bindings if each.value is call]
+    for use in (use for binding in bound for use in code.flow.uses(binding)):
+        view = code.call_of(code.parent(use)) if isinstance(code.parent(use), ast.Attribute) else None
+        loop = code.parent(view or use)
+        fills = isinstance(loop, ast.For) and any(isinstance(e.ctx, ast.Store) for e in within(loop, ast.Subscript))
+        if fills or isinstance(loop, ast.comprehension):
+            return True
+    return False
 
 
 def merge(mapping: ast.Dict, rewrite: Rewrite) -> None:

@@ -1,12 +1,12 @@
 """The view of one scope that a rule is given."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ..graph.names import Instance, Referent, made_by
 from ..graph.scopes import Class, Function, N, Scope
 from . import operations
-from .control import conditions_around
+from .control import conditions_around, is_endless, jumps, names_bound, within
 from .flow import Flow
 from .kinds import Inference, Kinds
 from .values import Kind, Values
@@ -110,6 +110,19 @@ class Code:
         found = self.values(test)
         # A bare parameter in a test is far more often a Python flag than a Tensor.
         return found.may_be(Kind.TENSOR) and not (found.assumed and not isinstance(test, ast.Compare | ast.BinOp))
+
+    def is_tensor_count(self, test: ast.expr, moved: Collection[str]) -> bool:
+        """Whether a condition asks if a Tensor has reached zero. A name that is `moved` each round is no flag."""
+        name = test.operand if isinstance(test, ast.UnaryOp) else test
+        return isinstance(name, ast.Name) and name.id in moved and self.values(name).may_be(Kind.TENSOR)
+
+    def tensor_bound(self, loop: ast.While) -> ast.expr | None:
+        """The condition on a Tensor that ends a loop."""
+        if self.is_tensor_test(loop.test) or self.is_tensor_count(loop.test, names_bound(loop.body)):
+            return loop.test
+        exits = [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)] if is_endless(loop) else []
+        tests = (test for each in exits for test in self.tensor_tests_around(each))
+        return next((test for test in tests if self.scope.contains(loop, test)), None)
 
     def _may_be_tensor(self, node: ast.expr) -> bool:
         """A quick look that spares the analysis of tests such as `self.rate > 0` and `mask is None`."""

@@ -158,9 +158,8 @@ class Writer:
         if not depth:
             self.results += [total, counter]
         lines = self.draw(st.permutations([f"{counter} {move}", use, grow]))
-        return f"{counter} = {start}\n{total} = {self.pick(0, 1, -1, 0.5)}\nwhile {counter} {test} n:\n" + indent(
-            "\n".join(lines)
-        )
+        header = self.pick(*[f"while {counter} {test} n:"] * 2, f"while True:\n    if not {counter} {test} n: break")
+        return f"{counter} = {start}\n{total} = {self.pick(0, 1, -1, 0.5)}\n{header}\n" + indent("\n".join(lines))
 
     def branch(self, depth):
         a, number = self.name(), self.pick("0", "1", "-2", "0.5")

@@ -138,8 +138,10 @@ def _zipped(
     ahead = sources.index("") if has_effect else 0
 
     def stop_at_end(names: list[str]) -> list[Part]:
-        ends = [f"{index} >= {rewrite.spell('builtins.len')}({name})" for name in names if name]
-        return [Branch(" or ".join(ends), [_END])] if ends else []
+        lengths = [f"{rewrite.spell('builtins.len')}({name})" for name in names if name]
+        at_end = " or ".join(f"{index} >= {length}" for length in lengths)
+        inside = " and ".join(f"{index} < {length}" for length in lengths)
+        return [Branch(at_end, [_END], negation=inside)] if lengths else []
 
     def take(value: str) -> list[Part]:
         parts = stop_at_end(sources[ahead:])

@@ -29,7 +29,9 @@ def check(code: Code) -> Iterator[Problem]:
     tests = [test for each in (*calls, *code.nodes(ast.Return)) for test in conditions_around(code.scope, each)]
     if any(_walks_a_structure(code, call, tests) for call in calls):
         return
-    if tensor_test := next(filter(code.is_tensor_test, tests), None):
+    moved = names_read(within([each for call in calls for each in (*call.args, *call.keywords)], ast.BinOp))
+    tensor_tests = (test for test in tests if code.is_tensor_test(test) or code.is_tensor_count(test, moved))
+    if tensor_test := next(tensor_tests, None):
         why = "exceeds the call depth limit" if is_construct else "some versions reject or compute wrongly"
         message = f"`{function.name}` calls itself until a Tensor says stop, which {why}.{code.assumption(tensor_test)}"
         yield Problem(calls[0], message, partial(fix, calls), certain=is_construct)

@@ -20,7 +20,8 @@ RULE = Rule(
     explanation="Where a Tensor decides the path, a variable must have one type on all paths, and a Python number does "
     "not join with a Tensor. A loop on Python ints is unrolled: 1.9 does so without end against a Tensor bound, and "
     "from 500 rounds every version hits the call depth limit. An accumulator takes the shape and dtype of its partner. "
-    "A counter becomes int64 and is cast where it meets another value. Indices, shapes and axes stay ints.",
+    "A counter becomes int64 and is cast where it meets another value; around one, `while True` becomes "
+    "`while Tensor(True)`. Indices, shapes and axes stay ints.",
     advice="Start the variable as a Tensor of the shape and dtype that it will have, such as ops.zeros_like(x), and "
     "keep every shape the same from round to round.",
     symptom="Cannot join the return values of different branches",

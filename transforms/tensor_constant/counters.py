@@ -170,6 +170,9 @@ class Counters:
     def _dtype(self, partner: ast.expr, is_float: bool) -> str:
         statement = self.code.scope.statement_of(partner)
         assert statement
+        match partner:
+            case ast.Subscript(table, ast.Name()) if self.code.values(table).is_tensor:
+                partner = table
         witness = Witness(self.rewrite, statement, tensors=self.followers).of(partner)
         if not witness:
             raise Refusal(f"the dtype of {self.code.quote(partner)} is not at hand")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import Loop, is_endless, jumps, names_bound, names_read, number, position, within
+from msfix.analysis.control import Loop, jumps, names_bound, names_read, number, position
 from msfix.analysis.effects import is_pure
 from msfix.analysis.shapes import carried, shape_change
 from msfix.analysis.values import NUMBERS, Kind
@@ -18,6 +18,7 @@ from msfix.rewrite.seeds import seed_before, sole_start
 from msfix.rule import Problem
 
 from .counters import Counters, dtype_of
+from .endless import constant_counters, is_counted, keep_rolled
 from .rounds import range_arguments, too_long
 
 
@@ -34,6 +35,9 @@ def check(code: Code, handled: set[str]) -> Iterator[Problem]:
             if not code.values(bound).is_surely_tensor:
                 continue
             message, fails = "`range` does not take a Tensor in graph mode.", Compiler.ALL
+        elif bound and (counters := constant_counters(code, loop)):
+            message = f"The constant `{min(counters)}` makes the compiler unroll this loop without end."
+            message, fails = message + code.assumption(bound), Compiler.ALL
         elif bound and (numbers := _carried_numbers(code, loop, certain=True)):
             grows = [name for name, inside in numbers.items() if not code.kinds.held(inside).is_number]
             why = "becomes a Tensor in" if grows else "makes 1.9 unroll, without end,"
@@ -52,14 +56,7 @@ def _tensor_bound(code: Code, loop: Loop) -> ast.expr | None:
     """The Tensor that decides when a loop ends."""
     if isinstance(loop, ast.For):
         return next((each for each in range_arguments(code, loop) if code.values(each).may_be(Kind.TENSOR)), None)
-    exits = [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)] if is_endless(loop) else []
-    tests = [test for each in exits for test in code.tensor_tests_around(each) if code.scope.contains(loop, test)]
-    is_count = (
-        isinstance(loop.test, ast.Name)
-        and code.values(loop.test).may_be(Kind.TENSOR)
-        and loop.test.id in names_bound(loop.body)
-    )
-    return loop.test if is_count or code.is_tensor_test(loop.test) else next(iter(tests), None)
+    return None if is_counted(code, loop) else code.tensor_bound(loop)
 
 
 def _carried_numbers(code: Code, loop: Loop, certain: bool = False) -> dict[str, list[Binding]]:
@@ -107,6 +104,8 @@ def fix(loop: Loop, bound: ast.expr | None, rewrite: Rewrite) -> None:
     else:
         _start_flags(rewrite, loop)
     counters.apply()
+    if isinstance(loop, ast.While) and constant_counters(code, loop):
+        keep_rolled(loop, rewrite, counters.changes)
 
 
 def _int_or_tensor(code: Code, loop: Loop, numbers: dict[str, list[Binding]]) -> list[str]:
