@@ -8,7 +8,7 @@ import sys
 
 import pytest
 import pytest_lsp
-from harness.fixtures import FOLDER
+from harness.fixtures import FOLDER, code_block
 from harness.samples import BROKEN, HEADER, MENDED, cell
 from lsprotocol import types
 
@@ -147,7 +147,6 @@ async def test_settings(client, put, tmp_path):
 
 
 NEOVIM = """
-vim.lsp.start({ name = "msfix", cmd = { vim.env.PYTHON, "-m", "msfix", "--lsp" }, root_dir = vim.fn.getcwd() })
 assert(vim.wait(30000, function() return #vim.diagnostic.get(0) > 0 end))
 local first, tick = vim.diagnostic.get(0)[1], vim.b.changedtick
 vim.api.nvim_win_set_cursor(0, { first.lnum + 1, first.col })
@@ -163,8 +162,10 @@ def test_neovim_gives_the_text_of_write(cli, put, tmp_path, rule):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Neovim is not installed")
     source = (FOLDER / rule / "example.py").read_bytes()
     edited, written = put("editor/m.py", source), put("command/m.py", source)
-    command = [neovim, "--headless", "--clean", "-n", "m.py", "-c", f"luafile {put('act.lua', NEOVIM)}", "-c", "qa!"]
-    environment = os.environ | {"PYTHON": sys.executable, "XDG_STATE_HOME": str(tmp_path)}
+    setup, act = put("init.lua", code_block("editors.md", "lua")), put("act.lua", NEOVIM)
+    command = [neovim, "--headless", "--clean", "-u", setup, "-n", "m.py", "-c", f"luafile {act}", "-c", "qa!"]
+    search = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    environment = os.environ | {"PATH": search, "XDG_STATE_HOME": str(tmp_path)}
     subprocess.run(command, cwd=edited.parent, env=environment, stdin=subprocess.DEVNULL, timeout=90, check=True)
     cli("--write", written)
     assert edited.read_bytes() == written.read_bytes() != source

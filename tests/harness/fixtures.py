@@ -42,6 +42,11 @@ class Fixture(NamedTuple):
         return self.rule != "match-statement" or target.version not in ("1.9", "2.0")
 
 
+def code_block(page, language):
+    """The first block in some language on a page of the manual."""
+    return (ROOT / "docs" / page).read_text("utf-8").partition(f"```{language}\n")[2].partition("```")[0]
+
+
 FIXTURES = [
     Fixture(path) for rule in rules() for path in sorted((FOLDER / rule).glob("*.py")) if ".fixed" not in path.name
 ]
