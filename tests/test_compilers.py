@@ -12,7 +12,7 @@ from msfix.logs.diagnosis import diagnose
 from msfix.logs.reading import read
 from msfix.settings import Settings
 
-# Some originals make 1.9 compile without end.
+# Some originals make 1.9 and 2.0 compile without end.
 HOPELESS_SECONDS, SECONDS = 12, 180
 CASES = [
     pytest.param(target, each, id=f"{target}-{each}") for target in TARGETS for each in FIXTURES if each.runs_on(target)
@@ -32,7 +32,9 @@ def rewritten(target, fixture):
 
 
 def jobs_of(target, fixture):
-    is_hopeless = target.version == "1.9" and any(each.severity == "error" for each in findings(target, fixture))
+    is_hopeless = target.version in ("1.9", "2.0") and any(
+        each.severity == "error" for each in findings(target, fixture)
+    )
     result = rewritten(target, fixture)
     jobs = {"before": (fixture.source, "graph", HOPELESS_SECONDS if is_hopeless else SECONDS)}
     if result.fixed:
