@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msfix.analysis.code import Code
 from msfix.analysis.control import may_follow
 from msfix.graph.names import made_by
-from msfix.graph.scopes import Class
+from msfix.graph.scopes import Class, Function, Scope, last_name
 from msfix.rule import Problem, Rule
 
 
@@ -20,37 +20,40 @@ def check(code: Code) -> Iterator[Problem]:
         if node.attr in cls.fields and code.function.is_receiver(node.value)
     }
     for name, read in reads.items():
-        setters = {
-            store.scope.name
-            for store in cls.fields[name]
-            if store.scope.name != "__init__" and store.scope not in code.graph
-        }
-        is_set = any(
-            source.mentions(cls.name)
-            for source in code.names.project.outside_stores.get(name, ())
-            if source is not code.source
-        )
-        is_set_here = code.source in code.names.project.outside_stores.get(name, ())
-        if not (setters or is_set or is_set_here) or any(
-            made_by(each) == "mindspore.Parameter" for each in code.resolve(read)
-        ):
-            continue
-        calls = (code.graph.callers if is_set else code.inference.callers).of(code.function)
-        for scope in dict.fromkeys(call.scope for call in calls if call.scope not in code.graph):
-            own = [call.node for call in calls if call.scope is scope]
-            if change := _change_between(code.at(scope), own, name, setters):
-                place = f"{scope.module.path.name}:{change.lineno}"
+        stores = (store for store in cls.fields[name] if store.scope not in code.graph)
+        setters = {store.scope.name for store in stores} - {"__init__"}
+        for host in map(code.at, _hosts(code, cls, name, setters)):
+            change = _change_between(host, code.function, name, setters)
+            if change and not any(made_by(each) == "mindspore.Parameter" for each in code.resolve(read)):
+                place = f"{host.source.path.name}:{change.lineno}"
                 message = f"{code.quote(read)} is fixed at compile time, so its change at {place} is silently ignored."
                 yield Problem(read, message)
 
 
-def _change_between(host: Code, calls: list[ast.Call], name: str, setters: set[str]) -> ast.Attribute | None:
+def _hosts(code: Code, cls: Class, name: str, setters: set[str]) -> Iterator[Scope]:
+    """The Python code that may assign the attribute or call one of its setters."""
+    project = code.names.project
+    sources = (each for each in project.outside_stores.get(name, ()) if each.mentions(cls.name))
+    scopes = [scope for setter in sorted(setters) for scope in cls.module.scopes_mentioning(setter)]
+    for module in filter(None, (project.module(source.path) for source in sources)):
+        scopes += module.scopes_mentioning(name)
+    return (scope for scope in dict.fromkeys(scopes) if scope not in code.graph)
+
+
+def _change_between(host: Code, construct: Function, name: str, setters: set[str]) -> ast.Attribute | None:
     for node in host.nodes(ast.Attribute):
-        if (node.attr == name and isinstance(node.ctx, ast.Store)) or node.attr in setters:
-            own = [call for call in calls if set(host.resolve(node.value)).intersection(host.resolve(call.func))]
-            is_after = any(may_follow(host.scope, call, node) for call in own)
-            if is_after and any(may_follow(host.scope, node, call) for call in own):
-                return node
+        is_change = (node.attr == name and isinstance(node.ctx, ast.Store)) or node.attr in setters
+        spelling = last_name(node.value)
+        calls = [call for call in host.nodes(ast.Call) if last_name(call.func) == spelling] if is_change else []
+        own = [
+            call
+            for call in calls
+            if construct in host.names.callees(call, host.scope)
+            and set(host.resolve(node.value)).intersection(host.resolve(call.func))
+        ]
+        is_after = any(may_follow(host.scope, call, node) for call in own)
+        if is_after and any(may_follow(host.scope, node, call) for call in own):
+            return node
     return None
 
 

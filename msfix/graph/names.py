@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from . import framework
 from .project import Project
-from .scopes import DEFINITIONS, Binding, Class, Function, Module, Scope, last_name
+from .scopes import DEFINITIONS, RENAMING, Binding, Class, Function, Module, Scope, last_name
 
 MAX_DEPTH = 40
 _CLASS_HEADER = re.compile(r"class[ \t]+\w+[ \t]*\(([^)]*)")
-_IMPORTED_AS = re.compile(r" as (\w+)")
 
 
 class External(NamedTuple):
@@ -267,7 +266,7 @@ class Names:
         headers: dict[str, list[tuple[Path, int]]] = {}
         for source in self.project.sources:
             text, found = source.text, source.matches(_CLASS_HEADER)
-            renamed = source.matches(_IMPORTED_AS) if found else ()
+            renamed = source.matches(RENAMING) if found else ()
             aliases = {m[1]: text[text.rfind(" ", 0, m.start()) + 1 : m.start()].lstrip("(") for m in renamed}
             for header in found:
                 for base in header[1].split(","):

@@ -1,7 +1,7 @@
 """The files that are analysed together."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +23,7 @@ class Project:
         self.importer = importer
         self.errors: dict[Path, str] = {}
         self._modules: dict[Path, Module | None] = {}
+        self._mentioning: dict[str, list[Scope]] = {}
 
     def module(self, path: Path) -> Module | None:
         """The module of a file, or None where it cannot be read or parsed."""
@@ -52,10 +53,14 @@ class Project:
                 found.setdefault(name, []).append(source)
         return found
 
-    def scopes_mentioning(self, word: str) -> Iterator[Scope]:
+    def scopes_mentioning(self, word: str) -> list[Scope]:
         """The scopes of the given files in which a word, or the name that it is imported as, appears."""
-        pattern = re.escape(word) + r"\b"
-        for source in self.sources:
-            if source.mentions(word) and (module := self.module(source.path)):
-                for name in (word, *re.findall(pattern + r"\s+as\s+(\w+)", source.text)):
-                    yield from module.scopes_mentioning(name)
+        if word not in self._mentioning:
+            modules = [self.module(source.path) for source in self.sources if source.mentions(word)]
+            self._mentioning[word] = [
+                scope
+                for module in filter(None, modules)
+                for name in (word, *module.renamings.get(word, ()))
+                for scope in module.scopes_mentioning(name)
+            ]
+        return self._mentioning[word]

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from ..sources.text import Source
@@ -16,6 +17,8 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _OWN_SCOPE = {*DEFINITIONS, ast.Lambda}
 _LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "arg", "name", "kind", "type_comment", "conversion", "module"}
+RENAMING = re.compile(r" as +(\w+)")
+_LAST_WORD = re.compile(r"\b(\w+) *$")
 _CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Constant: ()}
 
 
@@ -241,7 +244,7 @@ class Scope:
 
     def scope_at(self, line: int) -> "Scope":
         """The innermost def or class around a line."""
-        index = bisect_right(self.definitions, line, key=lambda definition: definition.lineno)
+        index = bisect_right(self.definitions, line, key=attrgetter("lineno"))
         if index and line <= (self.definitions[index - 1].end_lineno or 0):
             return self.child(self.definitions[index - 1]).scope_at(line)
         return self
@@ -260,20 +263,32 @@ class Module(Scope):
         self.name = source.path.stem
         self.has_walrus = ":=" in source.text
         self.has_yield = "yield" in source.text
+        self._mentioning: dict[str, list[Scope]] = {}
 
     @cached_property
     def imports(self) -> list[ast.Import | ast.ImportFrom]:
         return [statement for statement in self.statements if isinstance(statement, ast.Import | ast.ImportFrom)]
 
+    @cached_property
+    def renamings(self) -> dict[str, list[str]]:
+        """For each `a as b` in the text, `b` under the key `a`."""
+        text, found = self.source.text, dict[str, list[str]]()
+        for match in self.source.matches(RENAMING):
+            for old in _LAST_WORD.findall(text, text.rfind("\n", 0, match.start()) + 1, match.start()):
+                found.setdefault(old, []).append(match[1])
+        return found
+
     def scopes_mentioning(self, word: str) -> list[Scope]:
-        if not self.source.mentions(word):
-            return []
-        return self.scopes_matching(rf"{re.escape(word)}(?<!\w{re.escape(word)})\b")
+        if word not in self._mentioning:
+            self._mentioning[word] = self._scopes_at(self.source.occurrences(word))
+        return self._mentioning[word]
 
     def scopes_matching(self, pattern: str) -> list[Scope]:
         """The scopes in which a regular expression matches. This spares walking the rest of the file."""
-        lines = (self.source.position(match.start())[0] for match in re.finditer(pattern, self.source.text))
-        return list(dict.fromkeys(map(self.scope_at, lines)))
+        return self._scopes_at(match.start() for match in re.finditer(pattern, self.source.text))
+
+    def _scopes_at(self, offsets: Iterable[int]) -> list[Scope]:
+        return list(dict.fromkeys(self.scope_at(self.source.position(offset)[0]) for offset in offsets))
 
 
 class Class(Scope):

@@ -5,7 +5,7 @@ import re
 import sys
 import warnings
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -15,6 +15,7 @@ from ..errors import MsfixError
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 _REMEMBERED_WORDS = 200
+_WORD = re.compile(r"\w")
 _IMPORT = re.compile(r"\n[ \t]*((?:from|import) [^\n(]*(?:\([^)]*)?)")
 _STRING_OR_COMMENT = re.compile(
     r'''"""(?:[^"\\]|\\.|"(?!""))*+"""|"(?:[^"\\\n]|\\.)*+"|'''
@@ -108,8 +109,15 @@ class Source:
         if word not in self._mentions:
             if len(self._mentions) >= _REMEMBERED_WORDS:
                 self._mentions.clear()
-            self._mentions[word] = word in self.text and bool(re.search(rf"{re.escape(word)}\b", self.text))
+            self._mentions[word] = word in self.text and next(self.occurrences(word), None) is not None
         return self._mentions[word]
+
+    def occurrences(self, word: str) -> Iterator[int]:
+        """The offsets of a whole word. Compiling a pattern for each word would cost more than the search."""
+        text, start = self.text, -1
+        while word and (start := text.find(word, start + 1)) >= 0:
+            if not (start and _WORD.match(text, start - 1)) and not _WORD.match(text, start + len(word)):
+                yield start
 
     def matches(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
         if pattern not in self._matches:
