@@ -26,7 +26,9 @@ def check(code: Code) -> Iterator[Problem]:
 def _problem(code: Code, name: str, uses: list[ast.Name]) -> Problem:
     use = min(uses, key=position)
     bindings = code.flow.reaching(use)
-    tests = [test for each in bindings for test in _tests_apart(code, each, use)]
+    # `a += b` needs a value already, so where it stands decides nothing.
+    firsts = [each for each in bindings if not isinstance(each.statement, ast.AugAssign)] or bindings
+    tests = [test for each in firsts for test in _tests_apart(code, each, use)]
     branches = [test for test in tests if not isinstance(code.parent(test), ast.While)]
     if tensor_test := next(filter(code.is_tensor_test, branches), None):
         message = f"`{name}` is bound only where {code.quote(tensor_test)} lets it be.{code.assumption(tensor_test)}"
