@@ -32,9 +32,7 @@ def rewritten(target, fixture):
 
 
 def jobs_of(target, fixture):
-    is_hopeless = target.version in ("1.9", "2.0") and any(
-        each.severity == "error" for each in findings(target, fixture)
-    )
+    is_hopeless = target.version in ("1.9", "2.0") and findings(target, fixture)
     result = rewritten(target, fixture)
     jobs = {"before": (fixture.source, "graph", HOPELESS_SECONDS if is_hopeless else SECONDS)}
     if result.fixed:

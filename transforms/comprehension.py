@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import names_bound, names_read, within
+from msfix.analysis.control import names_bound, names_read
 from msfix.analysis.effects import is_pure
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Comprehension
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.hoisting import hoist, loop_names, result_name
 from msfix.rewrite.outline import Branch, Jump, Part, Repeat, land
 from msfix.rewrite.precedence import Level
 from msfix.rule import Problem, Rule
@@ -49,7 +49,7 @@ def build(node: Comprehension, rewrite: Rewrite) -> None:
     code = rewrite.code
     if isinstance(node, ast.GeneratorExp) and code.builtin(code.parent(node)) not in _TAKE_ALL:
         raise Refusal("its values are taken one by one")
-    changes = _own_names(rewrite, node)
+    changes = loop_names(rewrite, node)
     if isinstance(node, ast.DictComp):
         if not is_pure(code, node.key):
             raise Refusal("its key has a side effect")
@@ -65,7 +65,7 @@ def build(node: Comprehension, rewrite: Rewrite) -> None:
 def search(node: ast.ListComp | ast.SetComp | ast.GeneratorExp, call: ast.Call, is_any: bool, rewrite: Rewrite) -> None:
     if not isinstance(node, ast.GeneratorExp) and not is_pure(rewrite.code, node):
         raise Refusal("a loop would stop early and skip side effects")
-    changes = _own_names(rewrite, node)
+    changes = loop_names(rewrite, node)
     name = result_name(rewrite, call, *(("found", "any_holds") if is_any else ("all_hold",)))
     test = rewrite.text(node.elt, changes) if is_any else rewrite.negation(node.elt, changes)
     loops = _loops(rewrite, node, changes, [Branch(test, [f"{name} = {is_any}", Jump("decided")])])
@@ -77,23 +77,6 @@ def _shares_parentheses(rewrite: Rewrite, node: Comprehension) -> bool:
     return rewrite.source.span(node)[1] == rewrite.source.span(rewrite.code.parent(node))[1] and isinstance(
         rewrite.code.parent(node), ast.Call
     )
-
-
-def _own_names(rewrite: Rewrite, node: Comprehension) -> dict[ast.AST, str]:
-    """A loop's variables belong to the whole function, so those that would clash get new names."""
-    code = rewrite.code
-    if within(node, ast.Lambda, ast.NamedExpr):
-        raise Refusal("it holds a lambda or a `:=`")
-    targets = [name for clause in node.generators for name in within(clause.target, ast.Name)]
-    own = [*targets, *(name for name in within(node, ast.Name) if code.scope.clause_binding(name) in node.generators)]
-    others = {name.id for name in code.nodes(ast.Name) if name not in own and not code.scope.clause_binding(name)}
-    taken = others | code.scope.bindings.keys() | code.flow.captured
-    renamed = {
-        name: rewrite.fresh(f"each_{name}")
-        for name in dict.fromkeys(each.id for each in targets)
-        if name in taken and (name != "_" or name in code.flow.reads)
-    }
-    return {name: renamed[name.id] for name in own if name.id in renamed}
 
 
 def _loops(rewrite: Rewrite, node: Comprehension, changes: dict[ast.AST, str], body: list[Part]) -> list[Part]:

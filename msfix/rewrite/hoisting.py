@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator, Set
 
 from ..analysis.code import Code
-from ..analysis.control import end_position, names_bound, names_read, position
+from ..analysis.control import end_position, names_bound, names_read, position, within
 from ..analysis.effects import is_pure, is_stable
 from ..errors import Refusal
-from ..graph.scopes import COMPREHENSIONS
+from ..graph.scopes import COMPREHENSIONS, Comprehension
 from . import layout
 from .editor import Rewrite
 from .outline import Branch, Leave, Part, Repeat, header_remark, outline, render
@@ -20,6 +20,23 @@ def result_name(rewrite: Rewrite, node: ast.expr, *hints: str) -> str:
         case ast.Assign([ast.Name(name)]) if name not in names_read(node) | rewrite.code.flow.captured:
             return name
     return rewrite.fresh(*hints)
+
+
+def loop_names(rewrite: Rewrite, node: Comprehension) -> dict[ast.AST, str]:
+    """New names for those variables of a comprehension that would clash as variables of the whole function."""
+    code = rewrite.code
+    if within(node, ast.Lambda, ast.NamedExpr):
+        raise Refusal("it holds a lambda or a `:=`")
+    targets = [name for clause in node.generators for name in within(clause.target, ast.Name)]
+    own = [*targets, *(name for name in within(node, ast.Name) if code.scope.clause_binding(name) in node.generators)]
+    others = {name.id for name in code.nodes(ast.Name) if name not in own and not code.scope.clause_binding(name)}
+    taken = others | code.scope.bindings.keys() | code.flow.captured
+    renamed = {
+        name: rewrite.fresh(f"each_{name}")
+        for name in dict.fromkeys(each.id for each in targets)
+        if name in taken and (name != "_" or name in code.flow.reads)
+    }
+    return {name: renamed[name.id] for name in own if name.id in renamed}
 
 
 def hoist(

@@ -110,6 +110,7 @@ class Writer:
             f"for {position}, {target} in zip((1, 2), {call}):\n{use}",
             f"x = ({self.vector()}) + sum({call})",
             f"x = x + len(list({call}))",
+            f"x = x + sum(({self.vector(own)}) * 2 for {own} in {call}{self.pick('', ' if x.ndim == 1')})",
         )
 
     def recursion(self, depth):
@@ -169,6 +170,8 @@ class Writer:
                 f"{a} = ({value}) if x.sum() > 0 else {number}",
                 f"{a} = {number}\nif n > 1:\n    {a} = {value}",
                 f"if n > 1:\n    {a} = {number}\nelse:\n    {a} = {value}",
+                f"{a} = {number}\nfor _ in range(2):\n    if x.sum() > {a}:\n        {a} += 1",
+                f"{a} = 3 if n > 1 else 1\nx = x * ({a} - {number})",
             )
             + f"\nx = x + {a}"
         )

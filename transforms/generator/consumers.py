@@ -12,7 +12,7 @@ from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS, Function
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.hoisting import hoist, loop_names, result_name
 from msfix.rewrite.inlining import Inlining
 from msfix.rewrite.outline import Branch, Jump, Part, Repeat, header_remark, land, outline, render
 from msfix.rewrite.precedence import Level, fit
@@ -38,8 +38,8 @@ def inline(rewrite: Rewrite, call: ast.Call, generator: Function) -> None:
     consumer = code.parent(wrapper) if wrapper else parent
     if isinstance(consumer, ast.For) and (not wrapper or _is_steppable(code, wrapper, stream)):
         _loop(rewrite, consumer, wrapper, stream, call, generator)
-    elif isinstance(parent, ast.Call) and code.builtin(parent) == "sum" and stream is parent.args[0]:
-        _sum(rewrite, parent, call, generator)
+    elif total := _sum_of(code, stream):
+        _sum(rewrite, total, call, generator)
     else:
         _collect(rewrite, stream, call, generator)
 
@@ -162,13 +162,34 @@ def _held(rewrite: Rewrite, sequence: ast.expr, rebound: set[str], setup: list[P
     return name
 
 
+def _sum_of(code: Code, stream: ast.expr) -> ast.Call | None:
+    """The `sum` of a generator, or of a generator expression over it alone."""
+    clause = code.parent(stream)
+    if isinstance(clause, ast.comprehension) and stream is clause.iter:
+        terms = code.parent(clause)
+        stream = terms if isinstance(terms, ast.GeneratorExp) and len(terms.generators) == 1 else stream
+    total = code.parent(stream)
+    return total if isinstance(total, ast.Call) and code.builtin(total) == "sum" and stream is total.args[0] else None
+
+
 def _sum(rewrite: Rewrite, total: ast.Call, call: ast.Call, generator: Function) -> None:
-    start = [*total.args[1:], *(keyword.value for keyword in total.keywords)]
+    terms, *start = [*total.args, *(keyword.value for keyword in total.keywords)]
     if not is_pure(rewrite.code, *start):
         raise Refusal("the start of the sum has a side effect")
     name = result_name(rewrite, total, "total", "summed")
-    parts = _expand(rewrite, call, generator, set(), lambda value: [f"{name} = {name} + {fit(value, Level.PRODUCT)}"])
-    pure = is_pure(rewrite.code, call)
+    changes = loop_names(rewrite, terms) if isinstance(terms, ast.GeneratorExp) else {}
+
+    def add(value: str) -> list[Part]:
+        if not isinstance(terms, ast.GeneratorExp):
+            return [f"{name} = {name} + {fit(value, Level.PRODUCT)}"]
+        [clause] = terms.generators
+        body: list[Part] = [f"{name} = {name} + {rewrite.text(terms.elt, changes, Level.PRODUCT)}"]
+        for test in reversed(clause.ifs):
+            body = [Branch(rewrite.text(test, changes), body)]
+        return [f"{rewrite.text(clause.target, changes, Level.TUPLE)} = {value}", *body]
+
+    parts = _expand(rewrite, call, generator, set(), add)
+    pure = is_pure(rewrite.code, call, terms)
     hoist(rewrite, total, [f"{name} = {rewrite.text(start[0]) if start else 0}", *parts], name, pure=pure)
 
 

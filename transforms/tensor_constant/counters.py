@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection, Iterator
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import Loop, may_follow
+from msfix.analysis.control import may_follow
 from msfix.analysis.flow import name_of
 from msfix.analysis.values import ARITHMETIC, COMPARISONS, NUMBERS, Kind
 from msfix.errors import Refusal
@@ -21,13 +21,13 @@ def dtype_of(code: Code, bindings: Collection[Binding]) -> str:
 
 
 class Counters:
-    """The numbers that are Tensors from `loop` on, and the edits that keep each use meaning the same.
+    """The numbers that are Tensors from the statement `start` on, and the edits that keep each use meaning the same.
 
     `followers` are the variables that the same fix gives the dtype of a partner.
     """
 
-    def __init__(self, rewrite: Rewrite, loop: Loop, followers: Collection[str]) -> None:
-        self.rewrite, self.code, self.loop, self.followers = rewrite, rewrite.code, loop, followers
+    def __init__(self, rewrite: Rewrite, start: ast.AST, followers: Collection[str]) -> None:
+        self.rewrite, self.code, self.start, self.followers = rewrite, rewrite.code, start, followers
         self.changes: dict[ast.AST, str] = {}
         self._dtypes: dict[Binding, str] = {}
         self._pending: list[Binding] = []
@@ -62,7 +62,7 @@ class Counters:
                 raise Refusal(f"another function reads `{name_of(binding)}`")
             self.write_out(binding.statement)
             for use in code.flow.uses(binding):
-                is_affected = code.scope.contains(self.loop, use) or may_follow(code.scope, self.loop, use)
+                is_affected = code.scope.contains(self.start, use) or may_follow(code.scope, self.start, use)
                 if use not in self._uses and (is_affected or binding.value in self._wrapped):
                     self._uses[use] = self._dtypes[binding]
                     self._follow(use)
@@ -103,7 +103,7 @@ class Counters:
             if isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.USub):
                 node = parent
                 continue
-            partner = _other_operand(parent, node)
+            partner = other_operand(parent, node)
             if partner is None or not isinstance(parent, ast.BinOp | ast.AugAssign):
                 self._arrives(node, use)
                 return
@@ -181,7 +181,7 @@ class Counters:
         return f"{fit(witness, Level.ATOM)}.dtype"
 
 
-def _other_operand(parent: ast.AST, node: ast.expr) -> ast.expr | None:
+def other_operand(parent: ast.AST, node: ast.expr) -> ast.expr | None:
     match parent:
         case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right):
             return right if node is left else left
@@ -238,7 +238,7 @@ def _is_returned(code: Code, node: ast.expr, depth: int = 0) -> bool:
     if isinstance(parent, ast.Return) and isinstance(code.scope, Function) and depth < 4:
         return all(_is_returned(view, call, depth + 1) for view, call in _calls_in_graph(code))
     if depth and isinstance(parent, ast.BinOp):
-        other = _other_operand(parent, node)
+        other = other_operand(parent, node)
         return other is not None and code.values(other).dtype in FLOAT_DTYPES and code.values(node).are(Kind.INT)
     if depth and isinstance(parent, ast.Assign):
         stored = [each for bindings in code.scope.bindings.values() for each in bindings if each.statement is parent]

@@ -88,7 +88,7 @@ def fix(loop: Loop, bound: ast.expr | None, rewrite: Rewrite) -> None:
         starts = code.flow.before(loop, name)
         dtype = dtype_of(code, [*starts, *numbers.get(name, ())])
         counters.add([*starts, *(numbers.get(name, ()) if name in either else ())], dtype)
-        _start_counter(counters, name, dtype)
+        _start_counter(counters, loop, name, dtype)
     for name in accumulators:
         seed_before(
             rewrite,
@@ -123,8 +123,8 @@ def _int_or_tensor(code: Code, loop: Loop, numbers: dict[str, list[Binding]]) ->
     return found
 
 
-def _start_counter(counters: Counters, name: str, dtype: str) -> None:
-    rewrite, code, loop = counters.rewrite, counters.code, counters.loop
+def _start_counter(counters: Counters, loop: Loop, name: str, dtype: str) -> None:
+    rewrite, code = counters.rewrite, counters.code
     value = sole_start(rewrite, loop, name)
     if value and code.values(value).is_number:
         counters.start_with(value, dtype)
