@@ -36,7 +36,10 @@ def _changing_lengths(code: Code) -> Iterator[Problem]:
         if call and test and code.values(method.value).are(Kind.SEQUENCE):
             message = f"The length of {code.quote(method.value)} depends on {code.quote(test)}.{code.assumption(test)}"
             advice = "Keep every item and mask the unwanted ones, or accumulate into a Tensor."
-            yield Problem(call, message, advice=advice, certain=not code.values(test).assumed)
+            # From 2.0 on, a list may grow in a loop, and only some uses of it fail.
+            fails = Compiler.V1_9 if isinstance(code.parent(test), ast.While) else Compiler.ALL
+            is_certain = not code.values(test).assumed
+            yield Problem(call, message, advice=advice, fails=fails, certain=is_certain, warns=Compiler.ALL)
 
 
 def _errors(code: Code) -> Iterator[Problem]:

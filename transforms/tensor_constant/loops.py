@@ -152,9 +152,16 @@ def _as_while(counters: Counters, loop: ast.For) -> None:
     stride = code.values(bounds[2]).constant if len(bounds) == 3 else 1
     if not stride or not isinstance(loop.target, ast.Name) or (start and not code.values(start).are(Kind.INT)):
         raise Refusal("the start or the step of the range is not a known int")
-    limit, variable = rewrite.text(stop, level=Level.BIT_OR), loop.target.id
-    if not is_pure(code, *bounds) or names_read(bounds) & {variable, *names_bound(loop.body)}:
-        rewrite.insert_before(loop, f"{(limit := rewrite.fresh('stop'))} = {rewrite.text(stop)}")
+    first, comparison = rewrite.text(start) if start else "0", "<" if stride > 0 else ">"
+    last: ast.expr | None = stop
+    if code.builtin(loop.iter) == "reversed":
+        if stride != 1 or not code.values(stop).are(Kind.INT) or not is_pure(code, *bounds):
+            raise Refusal("it reverses a range that has a step, or whose end is not a known int")
+        first = f"{rewrite.text(stop, level=Level.SUM)} - 1" if (size := number(stop)) is None else str(size - 1)
+        last, comparison, stride = start, ">=", -1
+    limit, variable = rewrite.text(last, level=Level.BIT_OR) if last else "0", loop.target.id
+    if last and (not is_pure(code, *bounds) or names_read(bounds) & {variable, *names_bound(loop.body)}):
+        rewrite.insert_before(loop, f"{(limit := rewrite.fresh('stop'))} = {rewrite.text(last)}")
     own = [binding for binding in code.scope.bindings[variable] if binding.statement is loop]
     is_read = bool(code.flow.uses(own[0]))
     steps_first = (
@@ -164,9 +171,9 @@ def _as_while(counters: Counters, loop: ast.For) -> None:
     )
     counter = variable if is_read and not steps_first else rewrite.fresh("step", "round_number")
     counters.add(own, "int64")
-    rewrite.insert_before(loop, f"{counter} = {counters.constant(rewrite.text(start) if start else '0', 'int64')}")
+    rewrite.insert_before(loop, f"{counter} = {counters.constant(first, 'int64')}")
     header_end = rewrite.source.text.index(":", rewrite.source.span(loop.iter)[1])
-    rewrite.edit(rewrite.source.span(loop)[0], header_end, f"while {counter} {'<' if stride > 0 else '>'} {limit}")
+    rewrite.edit(rewrite.source.span(loop)[0], header_end, f"while {counter} {comparison} {limit}")
     step = f"{counter} = {counter} {'+' if stride > 0 else '-'} {abs(stride)}"
     if steps_first:
         rewrite.insert_before(loop.body[0], f"{variable} = {counter}\n{step}" if is_read else step)

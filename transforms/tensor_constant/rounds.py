@@ -48,8 +48,11 @@ def _rounds(code: Code, loop: Loop) -> int:
 
 
 def range_arguments(code: Code, loop: ast.For) -> list[ast.expr]:
-    is_range = isinstance(loop.iter, ast.Call) and code.builtin(loop.iter) == "range" and len(loop.iter.args) <= 3
-    return loop.iter.args if is_range and isinstance(loop.iter, ast.Call) else []
+    """The arguments of the `range` that a loop walks, forwards or `reversed`."""
+    items = loop.iter
+    if isinstance(items, ast.Call) and code.builtin(items) == "reversed" and items.args:
+        items = items.args[0]
+    return items.args if isinstance(items, ast.Call) and code.builtin(items) == "range" and len(items.args) <= 3 else []
 
 
 class _Run:
