@@ -20,7 +20,10 @@ from msfix.rule import Problem, Rule
 def check(code: Code) -> Iterator[Problem]:
     for test in code.nodes(ast.Compare):
         other = test.comparators[0]
-        if len(test.ops) > 1:
+        if len(test.ops) > 1 and not is_pure(code, *test.comparators[:-1]):
+            message = "Graph mode rejects this chained comparison, or runs the call in its middle twice."
+            yield Problem(test, message, partial(unchain, test), warns=Compiler.NEW)
+        elif len(test.ops) > 1:
             yield Problem(test, "This version does not support a chained comparison.", partial(unchain, test))
         elif isinstance(test.ops[0], ast.Is | ast.IsNot) and not (
             isinstance(other, ast.Constant) and isinstance(other.value, bool | None)
@@ -79,7 +82,7 @@ RULE = Rule(
     name="comparison",
     summary="a chained comparison, `is` with a value, or a Tensor count as a loop's test",
     explanation="Old compilers take one operator in a comparison, and `is` only with None, True and False. They use a "
-    "loop's test as an index, so `while n:` needs `!= 0`.",
+    "loop's test as an index, so `while n:` needs `!= 0`. New ones evaluate the middle of a chain twice.",
     advice="Join single comparisons with `and`, and compare values with `==`.",
     symptom="Only support comparison with 1 operator, but got 2",
     messages=(

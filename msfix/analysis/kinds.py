@@ -91,6 +91,8 @@ class Kinds:
                 return sequence(union(map(self.of, parts)))
             case ast.ListComp(part):
                 return sequence(self.of(part))
+            case ast.Dict(keys, parts) if all(keys) and (held := union(map(self.of, parts))).is_tensor:
+                return sequence(held, Kind.DICT)
             case ast.Dict() | ast.DictComp():
                 return of(Kind.DICT)
             case ast.JoinedStr():
@@ -98,7 +100,7 @@ class Kinds:
             case ast.Subscript(value, ast.Slice()):
                 return union(UNKNOWN if each.assumed else [each] for each in self.of(value))
             case ast.Subscript(value):
-                return self.of(value).items
+                return self.of(value).indexed
         return UNKNOWN
 
     def returned(self) -> Values:

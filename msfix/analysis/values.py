@@ -94,9 +94,14 @@ class Values(frozenset[Value]):
         return dtypes.pop() if len(dtypes) == 1 else ""
 
     @property
-    def items(self) -> "Values":
-        """What indexing or iterating gives."""
+    def indexed(self) -> "Values":
+        """What indexing gives."""
         return union(each.items or ([each] if each.kind is Kind.TENSOR else UNKNOWN) for each in self)
+
+    @property
+    def items(self) -> "Values":
+        """What iterating gives."""
+        return UNKNOWN if self.may_be(Kind.DICT) else self.indexed
 
 
 def of(kind: Kind, constant: int | float | None = None, dtype: str = "", assumed: bool = False) -> Values:
