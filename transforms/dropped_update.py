@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import names_read, position, within
+from msfix.analysis.control import end_position, names_read, position, within
+from msfix.compilers import Compiler
 from msfix.graph.scopes import Binding, Scope
 from msfix.rule import Problem, Rule
 
@@ -15,10 +16,19 @@ _UPDATES = re.compile(r"assign(add|sub)?|scatter(nd)?(add|sub|update)")
 
 def check(code: Code) -> Iterator[Problem]:
     for call in code.nodes(ast.Call):
-        holders = _holders(code, call)
-        if holders and _may_go_unused(code, holders, call, set()) and _updates(code, call, set()):
+        if not _holders(code, call) or not _updates(code, call, set()):
+            continue
+        branches = [each for each in code.nodes(ast.If) if position(each) > position(call)]
+        if _may_go_unused(code, call, branches, set()):
+            # New compilers do not even read a branch that a flag on `self` switches off.
+            others = [each for each in branches if not _is_flag(code, each.test)]
+            fails = Compiler.ALL if _may_go_unused(code, call, others, set()) else Compiler.OLD
             message = f"{code.quote(call)} updates a Parameter, and graph mode drops that where the result goes unused."
-            yield Problem(call, message, certain=False)
+            yield Problem(call, message, fails=fails, certain=False)
+
+
+def _is_flag(code: Code, test: ast.expr) -> bool:
+    return bool(code.own_attribute(test.operand if isinstance(test, ast.UnaryOp) else test))
 
 
 def _holders(code: Code, node: ast.expr) -> list[Binding]:
@@ -31,27 +41,28 @@ def _holders(code: Code, node: ast.expr) -> list[Binding]:
     return []
 
 
-def _may_go_unused(code: Code, holders: list[Binding], origin: ast.expr, seen: set[ast.Name]) -> bool:
-    """Whether the compiler may fold every read away. It keeps a result that is never read at all."""
-    uses = {use for holder in holders for use in code.flow.uses(holder)}
-    return bool(uses) and all(_may_be_folded(code, use, origin, seen | uses) for use in uses - seen)
-
-
-def _may_be_folded(code: Code, use: ast.Name, origin: ast.expr, seen: set[ast.Name]) -> bool:
-    parent = code.parent(use)
-    if getattr(parent, "attr", "") in ("shape", "ndim", "dtype", "append") or code.builtin(parent) == "len":
-        return True
-    return any(_may_skip(code, branch, use, origin) for branch in code.nodes(ast.If)) or _may_go_unused(
-        code, _holders(code, use), origin, seen
+def _may_go_unused(code: Code, value: ast.expr, branches: list[ast.If], seen: set[ast.Name]) -> bool:
+    """Whether the compiler may fold every read of a stored value away. It keeps one that is never read at all."""
+    uses = {use for holder in _holders(code, value) for use in code.flow.uses(holder)}
+    return bool(uses) and all(
+        _reads_no_data(code, use)
+        or any(_may_skip(code, branch, use) for branch in branches)
+        or _may_go_unused(code, use, branches, seen | uses)
+        for use in uses - seen
     )
 
 
-def _may_skip(code: Code, branch: ast.If, use: ast.Name, origin: ast.expr) -> bool:
-    """Whether an `if` between a call and a read of its result lets the compiler choose a path without a read."""
-    if not position(origin) < position(branch) < position(use):
+def _reads_no_data(code: Code, use: ast.Name) -> bool:
+    parent = code.parent(use)
+    return getattr(parent, "attr", "") in ("shape", "ndim", "dtype", "append") or code.builtin(parent) == "len"
+
+
+def _may_skip(code: Code, branch: ast.If, use: ast.Name) -> bool:
+    """Whether an `if` before a read lets the compiler choose a path without it."""
+    if position(use) < end_position(branch.test):
         return False
     unread = [side for side in (branch.body, branch.orelse) if use.id not in names_read(side)]
-    is_inside = code.scope.contains(branch, use) and not code.scope.contains(branch.test, use)
+    is_inside = code.scope.contains(branch, use)
     skips = any(is_inside or within(side, ast.Break, ast.Continue, ast.Return) for side in unread)
     return skips and not code.is_tensor_test(branch.test)
 
