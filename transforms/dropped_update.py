@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import end_position, names_read, position, within
+from msfix.analysis.control import end_position, position, within
 from msfix.compilers import Compiler
-from msfix.graph.scopes import Binding, Scope
+from msfix.graph.scopes import Binding, Scope, assignments, last_name
 from msfix.rule import Problem, Rule
 
 MAX_FUNCTIONS = 50
@@ -16,7 +16,7 @@ _UPDATES = re.compile(r"assign(add|sub)?|scatter(nd)?(add|sub|update)")
 
 def check(code: Code) -> Iterator[Problem]:
     for call in code.nodes(ast.Call):
-        if not _holders(code, call) or not _updates(code, call, set()):
+        if not _updates(code, call, set()):
             continue
         branches = [each for each in code.nodes(ast.If) if position(each) > position(call)]
         if _may_go_unused(code, call, branches, set()):
@@ -32,11 +32,12 @@ def _is_flag(code: Code, test: ast.expr) -> bool:
 
 
 def _holders(code: Code, node: ast.expr) -> list[Binding]:
-    """The bindings of the variable that takes a value, as a whole or as an item."""
-    match code.parent(node):
-        case ast.Assign([ast.Name(name) as target]):
-            return [each for each in code.scope.bindings.get(name, ()) if each.node is target]
-        case ast.Call(ast.Attribute(ast.Name() as items, "append")):
+    """The bindings of the variables that a value flows into."""
+    match statement := code.scope.statement_of(node):
+        case ast.Assign() | ast.For():
+            names = (last_name(target) for target, _ in assignments(statement))
+            return [each for name in names for each in code.scope.bindings.get(name, ()) if each.statement is statement]
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name() as items, "append"))):
             return code.flow.reaching(items)
     return []
 
@@ -46,7 +47,7 @@ def _may_go_unused(code: Code, value: ast.expr, branches: list[ast.If], seen: se
     uses = {use for holder in _holders(code, value) for use in code.flow.uses(holder)}
     return bool(uses) and all(
         _reads_no_data(code, use)
-        or any(_may_skip(code, branch, use) for branch in branches)
+        or any(_may_skip(code, branch, use, seen | uses) for branch in branches)
         or _may_go_unused(code, use, branches, seen | uses)
         for use in uses - seen
     )
@@ -57,11 +58,11 @@ def _reads_no_data(code: Code, use: ast.Name) -> bool:
     return getattr(parent, "attr", "") in ("shape", "ndim", "dtype", "append") or code.builtin(parent) == "len"
 
 
-def _may_skip(code: Code, branch: ast.If, use: ast.Name) -> bool:
-    """Whether an `if` before a read lets the compiler choose a path without it."""
+def _may_skip(code: Code, branch: ast.If, use: ast.Name, reads: set[ast.Name]) -> bool:
+    """Whether an `if` before a read lets the compiler choose a path with none of the value's `reads`."""
     if position(use) < end_position(branch.test):
         return False
-    unread = [side for side in (branch.body, branch.orelse) if use.id not in names_read(side)]
+    unread = [side for side in (branch.body, branch.orelse) if reads.isdisjoint(within(side, ast.Name))]
     is_inside = code.scope.contains(branch, use)
     skips = any(is_inside or within(side, ast.Break, ast.Continue, ast.Return) for side in unread)
     return skips and not code.is_tensor_test(branch.test)
