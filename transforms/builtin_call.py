@@ -73,8 +73,11 @@ def _backwards(call: ast.Call, rewrite: Rewrite) -> None:
     if not is_consumed and not isinstance(user, ast.For | ast.comprehension | ast.Starred):
         raise Refusal("it is kept as an iterator")
     if isinstance(items, ast.Call) and code.builtin(items) == "range":
-        if len(items.args) > 2 or not is_pure(code, items):
+        if len(items.args) not in (1, 2) or not is_pure(code, items):
             raise Refusal("the range has a step or a side effect")
+        *starts, stops = (code.values(each).constants for each in items.args)
+        if stops and min(stops) <= max(starts[0] if starts else [], default=0):
+            raise Refusal("the range may be empty, and 1.9 rejects an empty range that counts down")
         ends = [
             f"{rewrite.text(each, level=Level.SUM)} - 1" if (size := number(each)) is None else str(size - 1)
             for each in reversed(items.args)
