@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from functools import cached_property
 
-from ..graph.scopes import Binding, Scope, blocks
+from ..graph.scopes import Binding, Scope, assignments, blocks
 from .control import Loop, is_endless, may_follow, within
 
 _REACHABLE = 1
@@ -157,6 +157,26 @@ class Flow:
         """The names that inner functions and classes mention, and so may read at any time."""
         inner = [*self.scope.definitions, *self.scope.nodes(ast.Lambda)]
         return {name.id for name in within(inner, ast.Name)}
+
+    @cached_property
+    def stored(self) -> dict[str, list[ast.expr | None]]:
+        """What this scope puts into each variable's list or dict, also through an alias. None is an unknown item."""
+        found: dict[str, list[ast.expr | None]] = {}
+        for statement in self.scope.statements:
+            for target, value in assignments(statement) if not isinstance(statement, ast.Delete) else ():
+                if isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
+                    found.setdefault(target.value.id, []).append(None if isinstance(target.slice, ast.Slice) else value)
+        for call in self.scope.nodes(ast.Call):
+            match call:
+                case ast.Call(ast.Attribute(ast.Name(name), "append" | "insert"), [*_, item]):
+                    found.setdefault(name, []).append(item)
+                case ast.Call(ast.Attribute(ast.Name(name), "extend" | "update" | "setdefault")):
+                    found.setdefault(name, []).append(None)
+        for name, items in list(found.items()):
+            for binding in self.scope.bindings.get(name, ()):
+                if isinstance(binding.value, ast.Name) and binding.value.id != name:
+                    found.setdefault(binding.value.id, []).extend(items)
+        return found
 
     def uses(self, binding: Binding) -> list[ast.Name]:
         """The reads that a binding reaches."""

@@ -11,7 +11,7 @@ from ..graph.reach import GraphCode
 from ..graph.scopes import Binding, Class, Function, Scope, last_name
 from . import operations, values
 from .control import always_leaves, position, within
-from .flow import Flow
+from .flow import Flow, name_of
 from .values import COMPARISONS, NUMBERS, TENSOR, UNKNOWN, Kind, Values, of, sequence, union
 
 MAX_DEPTH = 10
@@ -122,7 +122,7 @@ class Kinds:
         group = [binding]
         self._known[binding] = Values()
         for member in group:
-            for use in within(_inputs(member), ast.Name):
+            for use in within([*_inputs(member), *filter(None, self._stored(member))], ast.Name):
                 for other in self.inference.flow(self.scope).reaching(use) if use.id in self.scope.bindings else ():
                     if other not in self._known and not isinstance(other.node, ast.arg):
                         self._known[other] = Values()
@@ -133,11 +133,23 @@ class Kinds:
         while changed:
             changed = False
             for member in group:
-                new = union([self._known[member], self._binding(member)])
+                new = union([self._known[member], self._filled(member)])
                 changed |= new != self._known[member] and not isinstance(member.node, ast.arg)
                 self._known[member] = new
         self.inference.depth -= 1
         return self._known[binding]
+
+    def _stored(self, binding: Binding) -> list[ast.expr | None]:
+        is_local = isinstance(self.scope, Function)
+        return self.inference.flow(self.scope).stored.get(name_of(binding), []) if is_local else []
+
+    def _filled(self, binding: Binding) -> Values:
+        """A binding's values, where a list or dict may also hold whatever the function later puts into it."""
+        found = self._binding(binding)
+        if not any(each.items for each in found):
+            return found
+        added = union(self.of(item) if item else UNKNOWN for item in self._stored(binding))
+        return union(values.extended(each, added) for each in found)
 
     def _binding(self, binding: Binding) -> Values:
         node, statement, value, scope = binding

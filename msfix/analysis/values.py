@@ -116,6 +116,14 @@ def sequence(items: Iterable[Value], kind: Kind = Kind.SEQUENCE) -> Values:
     return Values([Value(kind, items=frozenset(Value(item.kind, None, item.dtype, item.assumed) for item in items))])
 
 
+def extended(container: Value, added: Values) -> Values:
+    """A list or dict with further items. Once it mixes kinds, what a given index holds is unknown."""
+    if not container.items:
+        return Values([container])
+    is_mixed = not {each.kind for each in added} <= {each.kind for each in container.items}
+    return sequence(UNKNOWN if is_mixed else container.items | added, container.kind)
+
+
 def union(groups: Iterable[Iterable[Value]]) -> Values:
     """All possibilities. Many constants of one kind merge into "any", so that loops reach a fixed point."""
     found = {value for group in groups for value in group}
