@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import names_read, number, within
+from msfix.analysis.control import names_read, within
 from msfix.analysis.effects import is_pure
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
@@ -78,10 +78,7 @@ def _backwards(call: ast.Call, rewrite: Rewrite) -> None:
         *starts, stops = (code.values(each).constants for each in items.args)
         if stops and min(stops) <= max(starts[0] if starts else [], default=0):
             raise Refusal("the range may be empty, and 1.9 rejects an empty range that counts down")
-        ends = [
-            f"{rewrite.text(each, level=Level.SUM)} - 1" if (size := number(each)) is None else str(size - 1)
-            for each in reversed(items.args)
-        ]
+        ends = [rewrite.predecessor(each) for each in reversed(items.args)]
         rewrite.replace(call, f"{rewrite.text(items.func)}({', '.join([*ends, '-1'][:2])}, -1)")
     elif code.values(items).may_be(Kind.DICT) or (
         isinstance(items, ast.Call) and not code.values(items).are(Kind.SEQUENCE)

@@ -16,7 +16,7 @@ _UPDATES = re.compile(r"assign(add|sub)?|scatter(nd)?(add|sub|update)")
 
 def check(code: Code) -> Iterator[Problem]:
     for call in code.nodes(ast.Call):
-        if not _updates(code, call, set()):
+        if not _holders(code, call) or not _updates(code, call, set()):
             continue
         branches = [each for each in code.nodes(ast.If) if position(each) > position(call)]
         if _may_go_unused(code, call, branches, set()):

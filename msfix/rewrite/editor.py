@@ -10,6 +10,7 @@ from itertools import chain, count, pairwise
 from typing import NamedTuple
 
 from ..analysis.code import Code
+from ..analysis.control import number
 from ..errors import Refusal
 from ..graph.scopes import Function, Scope, first_line
 from ..sources.text import Edit, comments_in, splice
@@ -72,6 +73,10 @@ class Rewrite:
     def atom(self, node: ast.AST, changes: Changes | None = None) -> str:
         """An expression's text, fit to stand before a dot or a bracket."""
         return self.text(node, changes, Level.ATOM)
+
+    def predecessor(self, node: ast.expr) -> str:
+        """An int expression's text less one, worked out where it is a literal."""
+        return f"{self.text(node, level=Level.SUM)} - 1" if (size := number(node)) is None else str(size - 1)
 
     def slice(self, start: int, end: int, changes: Changes) -> str:
         """The text between two offsets, with the outermost of the changes that lie in it."""

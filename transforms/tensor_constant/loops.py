@@ -157,8 +157,7 @@ def _as_while(counters: Counters, loop: ast.For) -> None:
     if code.builtin(loop.iter) == "reversed":
         if stride != 1 or not code.values(stop).are(Kind.INT) or not is_pure(code, *bounds):
             raise Refusal("it reverses a range that has a step, or whose end is not a known int")
-        first = f"{rewrite.text(stop, level=Level.SUM)} - 1" if (size := number(stop)) is None else str(size - 1)
-        last, comparison, stride = start, ">=", -1
+        first, last, comparison, stride = rewrite.predecessor(stop), start, ">=", -1
     limit, variable = rewrite.text(last, level=Level.BIT_OR) if last else "0", loop.target.id
     if last and (not is_pure(code, *bounds) or names_read(bounds) & {variable, *names_bound(loop.body)}):
         rewrite.insert_before(loop, f"{(limit := rewrite.fresh('stop'))} = {rewrite.text(last)}")
