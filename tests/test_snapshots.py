@@ -31,6 +31,21 @@ def test_result_is_python_3_7_and_settled(fixture):
     assert msfix.fix(result.source, **STRICTEST).source == result.source
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "builtin-call/reversed_empty_range",
+        "comparison/example",
+        "dropped-update/under_flag",
+        "tensor-constant/keep_short_reversed_range",
+    ],
+)
+def test_what_only_old_compilers_reject_is_left_alone_on_the_newest(name):
+    source = (FOLDER / f"{name}.py").read_text("utf-8")
+    assert msfix.check(source, target="1.9")
+    assert not msfix.check(source, target="2.10")
+
+
 @pytest.mark.parametrize("rule", rules())
 def test_each_rule_has_an_example(rule):
     assert (FOLDER / rule / "example.py").exists()
