@@ -1,8 +1,10 @@
 """Source text: positions in it, its syntax tree, and edits to it."""
 
 import ast
+import io
 import re
 import sys
+import tokenize
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -89,7 +91,15 @@ class Source:
 
     @cached_property
     def comments(self) -> dict[int, str]:
-        return comments_in(self.text)
+        """The comments by offset. Like `parse`, this raises an MsfixError for text that is not Python."""
+        if "#" not in self.text:
+            return {}
+        self.parse()
+        return {
+            self._starts[token.start[0] - 1] + token.start[1]: token.string
+            for token in tokenize.generate_tokens(io.StringIO(self.text).readline)
+            if token.type == tokenize.COMMENT
+        }
 
     @cached_property
     def _starts(self) -> list[int]:
