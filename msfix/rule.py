@@ -3,8 +3,12 @@
 import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
 
 from .analysis.code import Code
+from .analysis.survey import Survey
 from .compilers import Compiler
 from .graph.scopes import Scope
 from .rewrite.editor import Rewrite
@@ -14,7 +18,7 @@ Fix = Callable[[Rewrite], None]
 
 @dataclass(frozen=True)
 class Problem:
-    """One place that a rule objects to."""
+    """One place that a pattern objects to."""
 
     node: ast.AST
     message: str
@@ -22,8 +26,9 @@ class Problem:
     fix: Fix | None = None
     # What the fix may change. A fix that says so needs --unsafe.
     unsafe: str = ""
-    # The repair by hand and the compilers that fail, where they differ from the rule's.
+    # The repair by hand, where it differs from the pattern's.
     advice: str = ""
+    # The compilers that fail here, where they are fewer than the pattern's.
     fails: Compiler | None = None
     # False where the failure depends on values, which makes it a warning.
     certain: bool = True
@@ -33,29 +38,54 @@ class Problem:
     scope: Scope | None = None
 
 
-Check = Callable[[Code], Iterable[Problem]]
+@dataclass(frozen=True)
+class Pattern:
+    """One shape of code that graph mode rejects or computes wrongly."""
+
+    # The node types that `check` is called for. `Function` stands for each graph function, `Class` for each Cell.
+    triggers: tuple[type[ast.AST] | type[Scope], ...]
+    check: Callable[[Any, Survey], Iterable[Problem]]
+    # The repair by hand.
+    advice: str
+    # The compilers that fail, and further ones on which it is a warning. It is never run for any other.
+    fails: Compiler = Compiler.ALL
+    warns: Compiler = Compiler(0)
+    # Regular expressions for the compilers' messages that point to it.
+    messages: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The name of its module, which is that of its fixture too."""
+        return self.check.__module__.rpartition(".")[2]
 
 
 @dataclass(frozen=True)
 class Rule:
+    """The patterns that users know, select and suppress by one name."""
+
     name: str
     summary: str
     explanation: str
-    # The repair by hand.
-    advice: str
     # What the user sees: a compiler's message, or that there is none.
     symptom: str
-    # Regular expressions for the compilers' messages that point to this rule.
-    messages: tuple[str, ...]
-    # Called for each function that is graph code, and for each Cell class.
-    check: Check | None = None
-    check_cell: Check | None = None
-    fails: Compiler = Compiler.ALL
-    # Report on a target that accepts the code too, as a warning.
+    patterns: tuple[Pattern, ...] = ()
+    # One of the main rules, which are reported as a warning on a target that accepts the code.
     every_target: bool = False
     # In one function, the fixes of a rule with a lower order go first.
     order: int = 50
-    # Its findings often show only through a caller in another file, so always search those.
-    far_sighted: bool = False
     # Look again after each fix, because it changes what the rule's other fixes in the function rely on.
     one_at_a_time: bool = False
+
+    advice: str = ""
+    messages: tuple[str, ...] = ()
+    check: Callable[[Code], Iterable[Problem]] | None = None
+    check_cell: Callable[[Code], Iterable[Problem]] | None = None
+    fails: Compiler = Compiler.ALL
+    far_sighted: bool = False
+
+    def __post_init__(self) -> None:
+        if self.patterns:
+            messages = dict.fromkeys(message for pattern in self.patterns for message in pattern.messages)
+            object.__setattr__(self, "advice", self.patterns[0].advice)
+            object.__setattr__(self, "messages", tuple(messages))
+            object.__setattr__(self, "fails", reduce(or_, (pattern.fails for pattern in self.patterns)))

@@ -4,15 +4,14 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.code import Code
+from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.rewrite.editor import Rewrite
-from msfix.rule import Problem, Rule
+from msfix.rule import Pattern, Problem, Rule
 
 
-def check(code: Code) -> Iterator[Problem]:
-    for statement in code.nodes(ast.AnnAssign):
-        yield Problem(statement, "This version does not support an annotated assignment.", partial(fix, statement))
+def check(statement: ast.AnnAssign, code: Survey) -> Iterator[Problem]:
+    yield Problem(statement, "This version does not support an annotated assignment.", partial(fix, statement))
 
 
 def fix(statement: ast.AnnAssign, rewrite: Rewrite) -> None:
@@ -24,14 +23,18 @@ def fix(statement: ast.AnnAssign, rewrite: Rewrite) -> None:
         rewrite.remove(statement)
 
 
+PATTERN = Pattern(
+    triggers=(ast.AnnAssign,),
+    check=check,
+    advice="Drop the annotation.",
+    fails=Compiler.OLD,
+    messages=("Unsupported statement 'AnnAssign'",),
+)
 RULE = Rule(
     name="annotated-assignment",
     summary="an assignment with a type annotation",
     explanation="Old compilers reject an annotation on a variable. Those on parameters and results are fine.",
-    advice="Drop the annotation.",
     symptom="Unsupported statement 'AnnAssign'.",
-    messages=("Unsupported statement 'AnnAssign'",),
-    check=check,
-    fails=Compiler.OLD,
+    patterns=(PATTERN,),
     order=10,
 )

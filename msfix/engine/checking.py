@@ -3,20 +3,23 @@
 import ast
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..analysis.code import Code
 from ..analysis.kinds import Inference
+from ..analysis.proof import Proof
+from ..analysis.survey import Survey
 from ..compilers import Compiler
 from ..errors import Refusal
 from ..graph.reach import GraphCode
 from ..graph.scopes import Class, Function, Scope, blocks, last_name
 from ..rewrite.editor import Patch, Rewrite, outermost_function
 from ..rewrite.spelling import requirement_edits
-from ..rule import Problem, Rule
+from ..rule import Pattern, Problem, Rule
 from ..settings import Settings
 from .findings import Finding, Link
-from .registry import rules
+from .registry import patterns_by_trigger, rules
 from .suppression import Suppressions
 
 MAX_CHAIN = 8
@@ -51,6 +54,7 @@ class Check:
         self.functions[path] += isinstance(scope, Function)
         if isinstance(scope, Function) and scope.is_generator and scope not in self.graph.entries.functions:
             return  # Its body is checked where it ends up, in its consumer.
+        self._dispatch(scope, settings)
         quick, thorough = Code(self._quick, scope), Code(self._thorough, scope)
         first = thorough if self._is_steered_by_callers(scope) else quick
         for rule in rules().values():
@@ -70,6 +74,23 @@ class Check:
                 self._quick, self._thorough = Inference(self.graph, False), Inference(self.graph, True)
                 return
 
+    def _dispatch(self, scope: Scope, settings: Settings) -> None:
+        """Hand each node of a function, or a Cell as a whole, to the patterns that it triggers."""
+        code = Survey(self._thorough, scope)
+        for trigger, patterns in patterns_by_trigger(settings.compiler).items():
+            for node in _triggering(scope, trigger):
+                for rule, pattern in patterns:
+                    if not settings.enables(rule.name):
+                        continue
+                    try:
+                        for problem in pattern.check(node, code):
+                            place = code.at(problem.scope) if problem.scope else code
+                            self._report(rule, _completed(problem, pattern), place, pattern.name)
+                    except Exception as error:
+                        cause = "the code is nested too deeply" if isinstance(error, RecursionError) else repr(error)
+                        self.failures[scope.module.path] = f"rule {rule.name} failed on {scope.qualified_name}: {cause}"
+                        return
+
     def _is_steered_by_callers(self, scope: Scope) -> bool:
         """Whether an argument may decide how often a function loops or recurses."""
         if not isinstance(scope, Function):
@@ -84,7 +105,7 @@ class Check:
         is_counted = any(getattr(each, "id", "") == parameter.arg for each in counts for parameter in scope.parameters)
         return is_counted or bool(scope.nodes(ast.While)) or any(f is scope for _, f in self.graph.uses[scope])
 
-    def _report(self, rule: Rule, problem: Problem, code: Code) -> None:
+    def _report(self, rule: Rule, problem: Problem, code: Code, pattern: str = "") -> None:
         source, path = code.source, code.source.path
         if (
             path not in self.findings
@@ -99,7 +120,8 @@ class Check:
             self.older[path] += _fails_on_older(fails, self._settings_of(path).compiler)
             return
         outer = outermost_function(code.scope)
-        patch, advice = self._patch(rule, problem, code, outer)
+        proof = Proof(code.inference, code.scope, [problem.unsafe] if problem.unsafe else [])
+        patch, advice = self._patch(rule, problem, proof, outer)
         start, end = _reported_span(code, problem.node)
         (line, column), (end_line, end_column) = source.position(start), source.position(end)
         cell, shown_line = self.graph.project.store.documents[path].locate(source, line)
@@ -112,8 +134,8 @@ class Check:
             rule=rule.name,
             severity="error" if is_hit and problem.certain else "warning",
             message=problem.message,
-            fix=None if not patch else "unsafe" if problem.unsafe else "safe",
-            help=problem.unsafe if patch else advice,
+            fix=None if not patch else "unsafe" if proof.assumptions else "safe",
+            help=" ".join(proof.assumptions) if patch else advice,
             chain=tuple(self._chain(code.scope)),
             cell=cell,
             text=source.lines[line - 1],
@@ -121,11 +143,12 @@ class Check:
             edits=(*requirement_edits(code.scope.module, patch.requirements), *patch.edits) if patch else (),
             patch=patch,
             function=(outer.qualified_name, getattr(outer.node, "lineno", 0)),
+            pattern=pattern,
             comment_line=_own_lines(code, problem.node)[-1],
         )
         self.findings[path].append(finding)
 
-    def _patch(self, rule: Rule, problem: Problem, code: Code, outer: Scope) -> tuple[Patch | None, str]:
+    def _patch(self, rule: Rule, problem: Problem, code: Proof, outer: Scope) -> tuple[Patch | None, str]:
         advice = problem.advice or rule.advice
         if not problem.fix:
             return None, advice
@@ -169,6 +192,19 @@ class Check:
         module = scope.module
         cell, line = self.graph.project.store.documents[module.path].locate(module.source, line)
         return Link(module.path, line, text if cell is None else f"{text}, in cell {cell}")
+
+
+def _triggering(scope: Scope, trigger: type) -> Iterable[ast.AST | Scope]:
+    if isinstance(scope, trigger):
+        return [scope]
+    return scope.nodes(trigger) if isinstance(scope, Function) else []
+
+
+def _completed(problem: Problem, pattern: Pattern) -> Problem:
+    """A problem with all that it leaves to its pattern."""
+    if problem.fails is None:
+        problem = replace(problem, fails=pattern.fails, warns=problem.warns or pattern.warns)
+    return replace(problem, advice=problem.advice or pattern.advice)
 
 
 def _is_reported(rule: Rule, problem: Problem, target: Compiler) -> bool:

@@ -40,3 +40,4 @@ class Finding:
     patch: Patch | None = field(default=None, repr=False, compare=False)
     function: tuple[str, int] = field(default=("", 0), repr=False, compare=False)
     comment_line: int = field(default=0, repr=False, compare=False)
+    pattern: str = field(default="", repr=False, compare=False)

@@ -6,8 +6,9 @@ import pkgutil
 from collections.abc import Iterable
 from functools import cache
 
+from ..compilers import Compiler
 from ..errors import MsfixError
-from ..rule import Rule
+from ..rule import Pattern, Rule
 
 
 @cache
@@ -17,6 +18,18 @@ def rules() -> dict[str, Rule]:
         importlib.import_module(f"{package.__name__}.{each.name}") for each in pkgutil.iter_modules(package.__path__)
     )
     return {rule.name: rule for rule in sorted((module.RULE for module in modules), key=lambda rule: rule.name)}
+
+
+@cache
+def patterns_by_trigger(target: Compiler) -> dict[type, list[tuple[Rule, Pattern]]]:
+    """The patterns that concern a target, under each type of node that triggers them."""
+    found: dict[type, list[tuple[Rule, Pattern]]] = {}
+    for rule in rules().values():
+        for pattern in rule.patterns:
+            if rule.every_target or (pattern.fails | pattern.warns) & target:
+                for trigger in pattern.triggers:
+                    found.setdefault(trigger, []).append((rule, pattern))
+    return found
 
 
 def unknown(what: str, word: str, known: Iterable[str]) -> MsfixError:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count, pairwise
 from typing import NamedTuple
 
-from ..analysis.code import Code
 from ..analysis.control import number
+from ..analysis.proof import Proof
 from ..errors import Refusal
 from ..graph.scopes import Function, Scope, first_line
 from ..sources.text import Edit, comments_in, splice
@@ -43,7 +43,7 @@ def outermost_function(scope: Scope) -> Scope:
 class Rewrite:
     """Collects the edits of one fix. Text goes in and comes out as if written at the margin."""
 
-    def __init__(self, code: Code, reserved: set[str]) -> None:
+    def __init__(self, code: Proof, reserved: set[str]) -> None:
         self.code = code
         self.source = code.source
         self._reserved = reserved
