@@ -5,6 +5,16 @@ import sys
 import pytest
 
 
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the slow tests: all fixtures on all compilers")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
 @pytest.fixture
 def cli(tmp_path):
     """Run the real command in a scratch folder. Its output comes back as bytes, and decoded as `out` and `err`."""

@@ -4,7 +4,8 @@ import ast
 import os
 
 import pytest
-from harness.fixtures import FIXTURES, FOLDER, STRICTEST
+from harness.comments import comments, lost_comments
+from harness.fixtures import FIXTURES, FOLDER, ROOT
 
 import msfix
 from msfix.engine.registry import rules
@@ -14,21 +15,20 @@ each_fixture = pytest.mark.parametrize("fixture", FIXTURES, ids=str)
 
 @each_fixture
 def test_text_and_findings(fixture):
-    result = fixture.fixed(**STRICTEST)
-    if os.environ.get("MSFIX_UPDATE") and result.fixed:
-        fixture.snapshot.write_text(result.source, "utf-8")
+    result = fixture.fixed(**fixture.options)
+    if os.environ.get("MSFIX_UPDATE"):
+        fixture.snapshot.unlink(missing_ok=True)
+        if result.fixed:
+            fixture.snapshot.write_text(result.source, "utf-8")
     assert result.source == (fixture.snapshot if fixture.snapshot.exists() else fixture.path).read_text("utf-8")
-    marked = {number for number, line in enumerate(result.source.split("\n"), 1) if line.endswith("# reported")}
+    marked = {line for line, comment in comments(result.source).items() if comment.endswith("# reported")}
     assert {finding.line for finding in result.remaining} == marked
     assert (fixture.rule in {finding.rule for finding in result.fixed + result.remaining}) != fixture.is_look_alike
-
-
-@each_fixture
-def test_result_is_python_3_7_and_settled(fixture):
-    result = fixture.fixed(**STRICTEST)
+    assert not lost_comments(fixture.source, result.source)
     if not result.remaining:
         ast.parse(result.source, feature_version=(3, 7))
-    assert msfix.fix(result.source, **STRICTEST).source == result.source
+    if result.fixed:
+        assert msfix.fix(result.source, fixture.path, **fixture.options).source == result.source
 
 
 @pytest.mark.parametrize(
@@ -49,3 +49,19 @@ def test_what_only_old_compilers_reject_is_left_alone_on_the_newest(name):
 @pytest.mark.parametrize("rule", rules())
 def test_each_rule_has_an_example(rule):
     assert (FOLDER / rule / "example.py").exists()
+
+
+@pytest.mark.parametrize("rule", rules())
+def test_each_rule_has_a_look_alike(rule):
+    assert any(fixture.is_look_alike for fixture in FIXTURES if fixture.rule == rule)
+
+
+def pattern_modules(rule):
+    """The modules that hold the patterns of a rule that is a package."""
+    package = ROOT / "transforms" / rule.replace("-", "_")
+    return [path.stem for path in sorted(package.glob("*.py")) if "\nPATTERN = " in path.read_text("utf-8")]
+
+
+@pytest.mark.parametrize("name", [f"{rule}/{module}" for rule in rules() for module in pattern_modules(rule)])
+def test_each_pattern_has_a_fixture(name):
+    assert name in map(str, FIXTURES)

@@ -1,12 +1,12 @@
 """The real compilers: where they are, running programs on them, and comparing what those give."""
 
+import hashlib
 import json
 import math
 import os
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,8 @@ import pytest
 
 RUNNER = Path(__file__).with_name("runner.py")
 WORKERS = min(os.cpu_count() or 1, 4)
+# A folder that keeps the answers from one test run to the next. Empty it when a compiler is installed afresh.
+CACHE = os.environ.get("MSFIX_RUN_CACHE")
 
 
 class Target(NamedTuple):
@@ -39,39 +41,69 @@ class Target(NamedTuple):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"MindSpore {self.version} is not installed")
 
 
-NEWEST = Target("2.10")
-TARGETS = [NEWEST, Target("2.10", "strict"), Target("2.7"), Target("2.0"), Target("1.9")]
+NEWEST, OLDEST = Target("2.10"), Target("1.9")
+TARGETS = [NEWEST, Target("2.10", "strict"), Target("2.7"), Target("2.5"), Target("2.0"), OLDEST]
+_answers = {}
 
 
 def run(target, jobs, shared=False):
-    """Map each (source, mode, seconds) to {"result": ...} or {"error": traceback}."""
-    jobs, python = list(dict.fromkeys(jobs)), target.python
+    """Map each job to {"result": ..., "seconds": CPU time} or {"error": traceback}. No job runs twice.
+
+    A job is (program, mode, seconds of CPU time). The program is a source, or a tuple of (path, source) pairs with
+    a model.py. The mode is "graph", "pynative" or "reference". An answer with "timeout" or "crash" has no traceback.
+    With `shared`, programs run one after another in the same process, which is far quicker in PyNative mode.
+    """
+    keys = {job: _key(target, job) for job in jobs}
+    missing = [job for job, key in keys.items() if not _recall(key)]
+    for job, answer in zip(missing, _execute(target, missing, shared), strict=True):
+        _remember(keys[job], answer)
+    return {job: _answers[key] for job, key in keys.items()}
+
+
+def _key(target, job):
+    return hashlib.sha256(json.dumps([target, job]).encode() + RUNNER.read_bytes()).hexdigest()
+
+
+def _recall(key):
+    if key not in _answers and CACHE and Path(CACHE, key).exists():
+        _answers[key] = json.loads(Path(CACHE, key).read_text())
+    return key in _answers
+
+
+def _remember(key, answer):
+    _answers[key] = answer
+    # A crash may be the machine's doing.
+    if CACHE and "crash" not in answer:
+        draft = Path(CACHE, f"{key}.{os.getpid()}")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(json.dumps(answer))
+        draft.replace(Path(CACHE, key))
+
+
+def _execute(target, jobs, shared):
+    if not jobs:
+        return []
     environment = os.environ | {"GLOG_v": "3", "PYTHONDONTWRITEBYTECODE": "1"}
-    environment |= {"MS_DEV_JIT_SYNTAX_LEVEL": "0"} if target.level == "strict" else {}
+    if target.level == "strict":
+        environment["MS_DEV_JIT_SYNTAX_LEVEL"] = "0"
+    with tempfile.TemporaryDirectory() as scratch:
+        orders = [
+            (_unpack(program, Path(scratch, str(number))), mode, seconds)
+            for number, (program, mode, seconds) in enumerate(jobs)
+        ]
+        groups = [orders[start::WORKERS] for start in range(WORKERS)] if shared else [[order] for order in orders]
+        Path(scratch, "jobs.json").write_text(json.dumps(groups))
+        command = [target.python, RUNNER, "jobs.json", str(WORKERS)]
+        done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr[-2000:]
+        return [json.loads(Path(folder, "answer.json").read_text()) for folder, _, _ in orders]
 
-    def work(share):
-        with tempfile.TemporaryDirectory() as folder:
-            lines = []
-            for number, (source, mode, seconds) in enumerate(share):
-                path = Path(folder, str(number), "model.py")
-                path.parent.mkdir()
-                path.write_text(source, "utf-8")
-                lines.append(json.dumps([str(path), mode, seconds]))
-            done = subprocess.run(
-                [python, RUNNER, *["--shared"] * shared],
-                input="\n".join(lines),
-                cwd=folder,
-                env=environment,
-                capture_output=True,
-                text=True,
-            )
-        answers = [json.loads(line[7:]) for line in done.stdout.splitlines() if line.startswith("answer ")]
-        assert len(answers) == len(share), done.stderr[-2000:]
-        return dict(zip(share, answers, strict=True))
 
-    with ThreadPoolExecutor(WORKERS) as pool:
-        shares = pool.map(work, filter(None, (jobs[start::WORKERS] for start in range(WORKERS))))
-        return {job: answer for share in shares for job, answer in share.items()}
+def _unpack(program, folder):
+    for name, source in [("model.py", program)] if isinstance(program, str) else program:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(source, "utf-8")
+    return str(folder)
 
 
 def _is_tensor(value):

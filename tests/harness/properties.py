@@ -7,8 +7,9 @@ from pathlib import Path
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 import msfix
-from msfix.sources.text import Source, comments_in
+from msfix.sources.text import Source
 
+from .comments import lost_comments
 from .compilers import fault, run
 from .programs import programs
 
@@ -36,7 +37,7 @@ def checked_fix(source, **options):
     alone = [Source(Path(), source).edited(each.edits).text for each in msfix.check(source, **options) if each.edits]
     for text in (result.source, *alone):
         compile(text, "model.py", "exec")
-        assert set(comments_in(source).values()) <= set(comments_in(text).values()), "a comment is lost"
+        assert not lost_comments(source, text)
     if ":=" not in result.source:
         ast.parse(result.source, feature_version=(3, 7))
     assert msfix.fix(result.source, **options).source == result.source, "a second run changes it"
