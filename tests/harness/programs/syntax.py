@@ -1,4 +1,4 @@
-"""Hypothesis strategies for graph code: the rules' shapes, nested and combined, with what breaks codemods.
+"""The rules' shapes, nested and combined, with what breaks codemods.
 
 In every program `x` is a float32 vector, `n` a small int32 Tensor, and `self.tick` a side effect that logs its order.
 """
@@ -43,15 +43,16 @@ def indent(text):
 
 
 class Writer:
-    def __init__(self, draw):
-        self.draw = draw
+    def __init__(self, pick):
+        self.pick = pick
         self.helpers, self.methods, self.results = [], [], []
-        self._free = draw(st.permutations(NAMES))
+        self._free = self.shuffled(NAMES)
         self._numbers = count(1)
         self._has_scatter = False
 
-    def pick(self, *choices):
-        return self.draw(st.sampled_from(choices))
+    def shuffled(self, items):
+        left = list(items)
+        return [left.pop(self.pick(*range(len(left)))) for _ in items]
 
     def name(self):
         return self._free.pop() if self._free else f"v{next(self._numbers)}"
@@ -158,7 +159,7 @@ class Writer:
         )
         if not depth:
             self.results += [total, counter]
-        lines = self.draw(st.permutations([f"{counter} {move}", use, grow]))
+        lines = self.shuffled([f"{counter} {move}", use, grow])
         header = self.pick(*[f"while {counter} {test} n:"] * 2, f"while True:\n    if not {counter} {test} n: break")
         return f"{counter} = {start}\n{total} = {self.pick(0, 1, -1, 0.5)}\n{header}\n" + indent("\n".join(lines))
 
@@ -209,9 +210,9 @@ class Writer:
         return "\n".join(lines)
 
 
-@st.composite
-def programs(draw):
-    writer = Writer(draw)
+def write(pick):
+    """One program. `pick(*choices)` makes each choice."""
+    writer = Writer(pick)
     body = writer.block()
     source = PROGRAM.format(
         ops=writer.pick("", ", ops"),
@@ -221,3 +222,8 @@ def programs(draw):
         results="".join(f", {name}" for name in writer.results),
     )
     return source.replace("    ", writer.pick("    ", "    ", "  ", "\t"))
+
+
+@st.composite
+def programs(draw):
+    return write(lambda *choices: draw(st.sampled_from(choices)))
