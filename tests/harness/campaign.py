@@ -14,6 +14,7 @@ OWN_COMMAND = (sys.executable, "-m", "msfix")
 OBSERVER = Path(__file__).with_name("programs") / "observer.py"
 # A rewrite may double the work, and add this many operators and calls for what it sets up.
 SETUP = 20
+SECONDS = {"pynative": 10, "graph": 40}
 
 
 @dataclass
@@ -69,7 +70,7 @@ def _read(folder):
 
 
 def _job(files, mode):
-    return f"{OBSERVER.read_text('utf-8')}\n\nFILES = {dict(sorted(dict(files).items()))!r}\n", mode, 120
+    return (("model.py", OBSERVER.read_text("utf-8")), *sorted(dict(files).items())), mode, SECONDS[mode]
 
 
 def judge(trials, target=NEWEST, compiled=0):

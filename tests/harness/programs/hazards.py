@@ -1,6 +1,6 @@
 """Programs in which a tempting rewrite is wrong, by the kind of its mistake.
 
-Each function takes `pick(*choices)` and returns a Model. Many of its choices are harmless twins, which may be rewritten.
+Each function takes `pick(*choices)` and returns a Model. Many choices are harmless twins of the others.
 """
 
 from dataclasses import replace
@@ -52,7 +52,7 @@ def arguments(pick):
         _recursion(pick, pick("x", "0", "1"), pick("return CALL(x, n - 1) + n", "return CALL(x, n - 1) * x")),
         _recursion(pick, "x", pick("return CALL(x * self.w, n - 1)", "return ops.tile(CALL(x, n - 1), (2,))")),
         Model(
-            "for _ in range(0, 1200, self.stride):\n    x = x + 1\nreturn x",
+            "for _ in range(0, 1100, self.stride):\n    x = x + 1\nreturn x",
             options=", stride=1",
             init="self.stride = stride",
             build=stride,
@@ -98,7 +98,7 @@ def overrides(pick):
             is_differentiable=False,
         ),
         Model(
-            "for _ in range(0, 1200, self.stride):\n    x = x + 1\nreturn x",
+            "for _ in range(0, 1100, self.stride):\n    x = x + 1\nreturn x",
             init="self.stride = 1",
             tweak=pick("net.stride = 2", "setattr(net, 'stride', 3)"),
             dtypes=("int32",),

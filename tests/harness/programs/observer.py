@@ -1,25 +1,22 @@
-"""Runs one project under the runner, which gets this text with a line `FILES = {...}` added."""
+"""Stands beside a project as the runner's model.py. It runs train.py, and counts the work of the project's own code."""
 
 import dis
-import importlib
 import os
 import sys
-import tempfile
 
 import mindspore
 
-FILES = {}
+FOLDER = os.path.dirname(__file__)
 OPERATIONS = ("BINARY_", "INPLACE_", "UNARY_", "COMPARE_OP", "CALL")
 
 
 class Counter:
-    """Counts the operators and calls that the project's own code executes."""
+    """Counts operators and calls."""
 
-    def __init__(self, folder):
-        self.folder, self.count = folder, 0
+    count = 0
 
     def enter(self, frame, event, argument):
-        if not frame.f_code.co_filename.startswith(self.folder):
+        if not frame.f_code.co_filename.startswith(FOLDER):
             return None
         frame.f_trace_opcodes = True
         return self.step
@@ -32,20 +29,14 @@ class Counter:
 
 def main():
     mindspore.set_seed(1)
-    mindspore.manual_seed(1) if hasattr(mindspore, "manual_seed") else None
-    with tempfile.TemporaryDirectory() as folder:
-        for name, source in FILES.items():
-            with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
-                file.write(source)
-        counter = Counter(folder)
-        sys.path.insert(0, folder)
-        try:
-            train = importlib.import_module("train")
-            if mindspore.get_context("mode") == mindspore.PYNATIVE_MODE:
-                sys.settrace(counter.enter)
-            return train.main(), counter.count
-        finally:
-            sys.settrace(None)
-            sys.path.remove(folder)
-            for name in FILES:
-                sys.modules.pop(name[: -len(".py")], None)
+    if hasattr(mindspore, "manual_seed"):
+        mindspore.manual_seed(1)
+    import train
+
+    counter = Counter()
+    if mindspore.get_context("mode") == mindspore.PYNATIVE_MODE:
+        sys.settrace(counter.enter)
+    try:
+        return train.main(), counter.count
+    finally:
+        sys.settrace(None)

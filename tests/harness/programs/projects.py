@@ -62,7 +62,7 @@ class Model:
     build: str = "Net()"
     tweak: str = ""
     dtypes: tuple[str, ...] = ("float32", "float16")
-    # The values of `n` in the two calls, and the dtype of the Tensor that holds them. With no dtype they are passed bare.
+    # The values of `n` in the two calls, and the dtype of their Tensors. With none they are passed bare.
     counts: tuple[object, object] = (3, 0)
     count_dtype: str | None = "int32"
     is_differentiable: bool = True
@@ -88,7 +88,7 @@ def assemble(kind, model, pick):
     if place == "same file":
         files = {"train.py": source + caller}
     else:
-        files = {"model.py": source, "train.py": f"import mindspore as ms\nfrom model import *\n\n{caller}"}
+        files = {"network.py": source, "train.py": f"import mindspore as ms\nfrom network import *\n\n{caller}"}
     unseen = ("train.py",) if place == "unseen file" else ()
     return Project(kind, tuple((files | model.others).items()), unseen, may_compile=not unseen)
 
