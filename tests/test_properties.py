@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import msfix
 from msfix.engine.configuration import updated
 from msfix.logs.reading import read
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.settings import Settings
 from msfix.sources.notebooks import Notebook
 

@@ -16,9 +16,7 @@ def check(statement: ast.AnnAssign, code: Survey) -> Iterator[Problem]:
 
 def fix(statement: ast.AnnAssign, rewrite: Rewrite) -> None:
     if statement.value:
-        source = rewrite.source
-        equals = source.text.index("=", source.span(statement.annotation)[1])
-        rewrite.edit(source.span(statement)[0], equals, f"{rewrite.text(statement.target)} ")
+        rewrite.replace(statement, "$target = $value", target=statement.target, value=statement.value)
     else:
         rewrite.remove(statement)
 

@@ -12,7 +12,7 @@ from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.names import Expression, made_by
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 _PER_PARAMETER = (

@@ -11,8 +11,8 @@ from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.precedence import Level
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.precedence import Level
 from msfix.rule import Problem, Rule
 
 

@@ -9,7 +9,7 @@ from msfix.analysis.code import Code
 from msfix.errors import Refusal
 from msfix.graph.names import Expression, Instance, Referent, made_by
 from msfix.graph.scopes import COMPREHENSIONS, Binding, Class, last_name
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 _HAS_WEIGHTS = re.compile(

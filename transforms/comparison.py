@@ -11,9 +11,9 @@ from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.framework import DTYPES
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist, is_in_comprehension
-from msfix.rewrite.precedence import COMPARATORS, Level
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.hoisting import hoist, is_in_comprehension
+from msfix.rewrite.legacy.precedence import COMPARATORS, Level
 from msfix.rule import Problem, Rule
 
 

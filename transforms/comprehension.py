@@ -10,10 +10,10 @@ from msfix.analysis.effects import is_pure
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Comprehension
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist, loop_names, result_name
-from msfix.rewrite.outline import Branch, Jump, Part, Repeat, land
-from msfix.rewrite.precedence import Level
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.hoisting import hoist, loop_names, result_name
+from msfix.rewrite.legacy.outline import Branch, Jump, Part, Repeat, land
+from msfix.rewrite.legacy.precedence import Level
 from msfix.rule import Problem, Rule
 
 _TAKE_ALL = ("sum", "list", "tuple", "min", "max", "sorted")

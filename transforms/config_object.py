@@ -10,7 +10,7 @@ from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.names import Instance, Referent, made_by
 from msfix.graph.scopes import Class, last_name
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 _NAMESPACES = {"argparse.Namespace", "types.SimpleNamespace"}

@@ -10,9 +10,9 @@ from msfix.analysis.effects import is_pure
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist, result_name
-from msfix.rewrite.outline import Part
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.hoisting import hoist, result_name
+from msfix.rewrite.legacy.outline import Part
 from msfix.rule import Problem, Rule
 
 

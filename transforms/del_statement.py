@@ -1,146 +1,139 @@
 """`del a` becomes `a = None`, and a deleted item becomes a container without it."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
-from msfix.analysis.aliases import access_path, shared_at
-from msfix.analysis.code import Code
-from msfix.analysis.control import loops_around, number, same
-from msfix.analysis.effects import is_pure
+from msfix.analysis.control import loops_around, number
+from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import assignments
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.precedence import Level
-from msfix.rule import Problem, Rule
+from msfix.rewrite.pieces import Block, Expression
+from msfix.rule import Pattern, Problem, Rule
+
+# Old versions have no dict comprehension.
+_WITHOUT_KEY = """
+    $kept = {}
+    for $key, $value in $mapping.items():
+        if $key != $deleted:
+            $kept[$key] = $value
+    $mapping = $kept
+"""
 
 
-def check(code: Code) -> Iterator[Problem]:
-    for statement in code.nodes(ast.Delete):
-        yield Problem(statement, "Graph mode does not support `del`.", partial(fix, statement))
+def check(statement: ast.Delete, code: Survey) -> Iterator[Problem]:
+    yield Problem(statement, "Graph mode does not support `del`.", partial(fix, statement))
 
 
 def fix(statement: ast.Delete, rewrite: Rewrite) -> None:
     targets = [target for target, _ in assignments(statement)]
-    lines: list[str] = []
+    blocks: list[Block] = []
     for are_names, run in groupby(targets, key=lambda target: isinstance(target, ast.Name)):
         if are_names:
-            lines.append(" = ".join([*(_local(rewrite, name) for name in run), "None"]))
+            blocks.append(rewrite.assignment([_local(rewrite.code, name) for name in run], None))
         else:
-            lines += [_without_item(rewrite, target, alone=len(targets) == 1) for target in run]
-    rewrite.replace(statement, "\n".join(lines) or "pass")
+            blocks += [_without_item(rewrite, target, alone=len(targets) == 1) for target in run]
+    rewrite.replace(statement, blocks or "pass")
 
 
-def _local(rewrite: Rewrite, name: ast.expr) -> str:
-    assert isinstance(name, ast.Name)
-    if name.id in rewrite.code.scope.outer_names:
+def _local(code: Proof, name: ast.expr) -> ast.expr:
+    if isinstance(name, ast.Name) and name.id in code.scope.outer_names:
         raise Refusal(f"`{name.id}` belongs to another scope, which may test whether it exists")
-    return rewrite.text(name)
+    if any(code.builtin(call) in ("locals", "vars", "dir") and not call.args for call in code.nodes(ast.Call)):
+        raise Refusal("the function lists its own variables, and would still find this one")
+    return name
 
 
-def _without_item(rewrite: Rewrite, target: ast.expr, alone: bool) -> str:
+def _without_item(rewrite: Rewrite, target: ast.expr, alone: bool) -> Block:
     code = rewrite.code
     if not isinstance(target, ast.Subscript):
         raise Refusal("removing an attribute changes the object for all who hold it")
-    if shared := shared_at(code, target.value):
-        raise Refusal(
-            f"other code may hold {code.quote(target.value)} (line {vars(shared)['lineno']}) and would miss the change"
-        )
-    if not is_pure(code, target.value, target.slice):
-        raise Refusal("its index has a side effect")
+    container = target.value
+    code.require_unshared(container)
+    code.require_pure(container, target.slice)
     if any(code.tensor_tests_around(target)):
         raise Refusal("the container's length would depend on a Tensor")
-    container = rewrite.atom(target.value)
-    kinds = _container_kinds(code, target.value)
-    if kinds == {Kind.DICT}:
-        return _without_key(rewrite, target, container, alone)
-    if kinds != {Kind.SEQUENCE}:
-        raise Refusal(f"msfix cannot tell whether {code.quote(target.value)} is a list or a dict")
-    return f"{container} = {_remaining(rewrite, container, target.slice)}"
+    if code.proved(container).are(Kind.DICT):
+        return _without_key(rewrite, target, alone)
+    code.require(container, Kind.SEQUENCE)
+    return rewrite.assignment([container], _remaining(rewrite, container, target.slice))
 
 
-def _container_kinds(code: Code, container: ast.expr) -> set[Kind]:
-    """Whether `a` or `a[i]` is a list or a dict, from the displays that made it."""
-    root, keys = access_path(container)
-    if not keys or not isinstance(root, ast.Name):
-        return {value.kind for value in code.values(container)}
-    made = [binding.value for binding in code.flow.reaching(root)]
-    for key in keys:
-        made = [part for display in made for part in _parts(display, key)]
-    stored = (a for s in code.scope.statements for target, a in assignments(s) if same(target, container))
-    kinds = {value.kind for each in (*made, *stored) if each for value in code.values(each)}
-    return kinds - {Kind.UNKNOWN} if made and all(made) else set()
-
-
-def _parts(display: ast.expr | None, key: ast.expr) -> Sequence[ast.expr | None]:
-    match display:
-        case ast.Dict(keys, values):
-            return [value for each, value in zip(keys, values, strict=True) if each and same(each, key)] or values
-        case ast.List(items):
-            return items
-        case ast.ListComp(item) | ast.DictComp(_, item):
-            return [item]
-    return [None]
-
-
-def _remaining(rewrite: Rewrite, items: str, index: ast.expr) -> str:
+def _remaining(rewrite: Rewrite, items: ast.expr, index: ast.expr) -> Expression:
     """A list's other items. They are sliced, since `pop(0)` silently does nothing on 1.9."""
-    if not isinstance(index, ast.Slice):
-        at, text = number(index), rewrite.text(index)
-        if at is None:
-            return f"{items}[:{text}] + {items}[{text}:][1:]"
-        return f"{items}[1:]" if at == 0 else f"{items}[:-1]" if at == -1 else f"{items}[:{at}] + {items}[{at + 1}:]"
-    if index.step:
-        raise Refusal("the slice has a step")
-    lower, upper = (rewrite.text(bound) if bound else "" for bound in (index.lower, index.upper))
-    if not lower or not upper:
-        return f"{items}[:{lower}]" if lower else f"{items}[{upper}:]" if upper else "[]"
-    start, stop = number(index.lower), number(index.upper)
-    if start is not None and stop is not None and start <= stop and (start >= 0 or stop < 0):
-        return f"{items}[:{lower}] + {items}[{upper}:]"
-    return f"{items}[:{lower}] + {items}[{lower}:][{rewrite.spell('builtins.len')}({items}[{lower}:{upper}]):]"
+    build = partial(rewrite.expression, items=items)
+    match index, number(index):
+        case ast.Slice(step=ast.expr()), _:
+            raise Refusal("the slice has a step")
+        case ast.Slice(None, None), _:
+            return build("[]")
+        case ast.Slice(start, stop), _:
+            return _outside(rewrite, items, start, stop)
+        case _, None:
+            return build("$items[:$at] + $items[$at:][1:]", at=index)
+        case _, 0:
+            return build("$items[1:]")
+        case _, -1:
+            return build("$items[:-1]")
+    return build("$items[:$at] + $items[$after:]", at=index, after=rewrite.plus(index, 1))
 
 
-def _without_key(rewrite: Rewrite, target: ast.Subscript, container: str, alone: bool) -> str:
-    """A display of the other keys where they are known, or else a loop; old versions have no dict comprehension."""
+def _outside(rewrite: Rewrite, items: ast.expr, start: ast.expr | None, stop: ast.expr | None) -> Expression:
+    """The items before and after a slice."""
+    build = partial(rewrite.expression, items=items, start=start, stop=stop)
+    for bound in filter(None, (start, stop)):
+        rewrite.code.require(bound, Kind.INT)  # None would mean the other end once the bound changes sides.
+    if not start or not stop:
+        return build("$items[:$start]" if start else "$items[$stop:]")
+    first, last = number(start), number(stop)
+    if first is not None and last is not None and first <= last and (first >= 0 or last < 0):
+        return build("$items[:$start] + $items[$stop:]")
+    return build("$items[:$start] + $items[$start:][len($items[$start:$stop]):]")
+
+
+def _without_key(rewrite: Rewrite, target: ast.Subscript, alone: bool) -> Block:
+    """A display of the other keys where they are known, or else a loop."""
+    mapping, deleted = target.value, target.slice
     keys = _known_keys(rewrite.code, target) if alone else None
-    if keys is not None and isinstance(target.slice, ast.Constant):
-        kept = (rewrite.text(key) for key in keys if key.value != target.slice.value)
-        return f"{container} = {{{', '.join(f'{key}: {container}[{key}]' for key in kept)}}}"
-    others, key, value = rewrite.fresh("kept"), rewrite.fresh("key"), rewrite.fresh("value")
-    keep = rewrite.suite(f"if {key} != {rewrite.text(target.slice, level=Level.BIT_OR)}:", f"{others}[{key}] = {value}")
-    loop = rewrite.suite(f"for {key}, {value} in {container}.items():", keep)
-    return f"{others} = {{}}\n{loop}\n{container} = {others}"
+    if keys is not None and isinstance(deleted, ast.Constant):
+        kept = (key for key in keys if key.value != deleted.value)
+        pairs = ((key, rewrite.expression("$mapping[$key]", mapping=mapping, key=key)) for key in kept)
+        return rewrite.assignment([mapping], rewrite.mapping(pairs))
+    names = {name: rewrite.fresh(name) for name in ("kept", "key", "value")}
+    return rewrite.statements(_WITHOUT_KEY, mapping=mapping, deleted=deleted, **names)
 
 
-def _known_keys(code: Code, target: ast.Subscript) -> list[ast.Constant] | None:
-    """The keys of a dict that comes from one display and is otherwise only read."""
-    if not isinstance(target.value, ast.Name):
+def _known_keys(code: Proof, target: ast.Subscript) -> list[ast.Constant] | None:
+    """The keys of a dict that comes from one display, and whose items are otherwise only read."""
+    bindings = code.flow.reaching(target.value) if isinstance(target.value, ast.Name) else []
+    if len(bindings) != 1 or not isinstance(display := bindings[0].value, ast.Dict):
         return None
-    match code.flow.reaching(target.value):
-        case [binding] if isinstance(binding.value, ast.Dict):
-            others = (code.parent(use) for use in code.flow.uses(binding) if use is not target.value)
-            changes = any(
-                isinstance(each, ast.Attribute)
-                or (isinstance(each, ast.Subscript) and not isinstance(each.ctx, ast.Load))
-                for each in others
-            )
-            keys = [key for key in binding.value.keys if isinstance(key, ast.Constant)]
-            repeats = loops_around(code.scope, target) != loops_around(code.scope, binding.node)
-            return keys if len(keys) == len(binding.value.keys) and not changes and not repeats else None
-    return None
+    others = (code.parent(use) for use in code.flow.uses(bindings[0]) if use is not target.value)
+    is_changed = any(
+        isinstance(each, ast.Attribute) or (isinstance(each, ast.Subscript) and not isinstance(each.ctx, ast.Load))
+        for each in others
+    )
+    keys = [key for key in display.keys if isinstance(key, ast.Constant)]
+    repeats = loops_around(code.scope, target) != loops_around(code.scope, bindings[0].node)
+    return keys if len(keys) == len(display.keys) and not is_changed and not repeats else None
 
 
+PATTERN = Pattern(
+    triggers=(ast.Delete,),
+    check=check,
+    advice="Build a new container without the item, and hand that to the code that needs it.",
+    messages=("Unsupported statement 'Delete'",),
+)
 RULE = Rule(
     name="del-statement",
     summary="`del` in graph code",
     explanation="The compiler has no `del`, not even in a branch that never runs. Assigning None frees the value just "
     "as well. A deleted item becomes a new list or dict, where no other name can see the old one.",
-    advice="Build a new container without the item, and hand that to the code that needs it.",
     symptom="Unsupported statement 'Delete'.",
-    messages=("Unsupported statement 'Delete'",),
-    check=check,
+    patterns=(PATTERN,),
     every_target=True,
 )

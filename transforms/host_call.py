@@ -11,7 +11,7 @@ from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.framework import DTYPES, words
 from msfix.graph.scopes import last_name
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 _FUNCTIONS = words("abs exp log sqrt tanh sin cos floor ceil square maximum minimum matmul zeros_like ones_like")

@@ -9,7 +9,7 @@ from msfix.analysis.control import names_bound, names_read
 from msfix.analysis.shapes import carried
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 

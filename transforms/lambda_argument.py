@@ -8,7 +8,7 @@ from msfix.analysis.code import Code
 from msfix.analysis.control import names_bound, names_read
 from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS, Class, last_name
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 

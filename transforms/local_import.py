@@ -8,7 +8,7 @@ from functools import partial
 
 from msfix.analysis.code import Code
 from msfix.errors import Refusal
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rewrite.spelling import Import
 from msfix.rule import Problem, Rule
 

@@ -7,8 +7,8 @@ from functools import partial
 
 from msfix.analysis.code import Code
 from msfix.analysis.control import Loop, jumps
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.outline import outline, render
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.outline import outline, render
 from msfix.rule import Problem, Rule
 
 _ELSE = re.compile(r"^[ \t\f]*(else)\b", re.MULTILINE)

@@ -7,9 +7,9 @@ from functools import partial
 from msfix.analysis.code import Code
 from msfix.analysis.effects import is_pure, is_stable
 from msfix.errors import Refusal
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.outline import Branch, Part, outline, render
-from msfix.rewrite.precedence import Level, fit
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.outline import Branch, Part, outline, render
+from msfix.rewrite.legacy.precedence import Level, fit
 from msfix.rule import Problem, Rule
 
 

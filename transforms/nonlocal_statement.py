@@ -7,8 +7,8 @@ from msfix.analysis.code import Code
 from msfix.analysis.control import always_leaves, names_bound, within
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.hoisting import hoist, result_name
 from msfix.rule import Problem, Rule
 
 

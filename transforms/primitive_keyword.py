@@ -9,7 +9,7 @@ from msfix.analysis.effects import is_pure
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.names import made_by
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 # The position of each input whose name says where it goes. Gather's axis comes third.

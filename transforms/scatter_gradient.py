@@ -12,8 +12,8 @@ from msfix.errors import Refusal
 from msfix.graph import framework
 from msfix.graph.names import Instance
 from msfix.graph.scopes import Class, Function, last_name
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.hoisting import hoist, result_name
 from msfix.rule import Problem, Rule
 
 _SCATTER = re.compile(r"scatter(nd)?(add|sub|mul|div)")

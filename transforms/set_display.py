@@ -7,7 +7,7 @@ from functools import partial
 from msfix.analysis.code import Code
 from msfix.analysis.values import Kind
 from msfix.errors import Refusal
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 

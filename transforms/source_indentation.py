@@ -8,7 +8,7 @@ from msfix.analysis.code import Code
 from msfix.analysis.control import position, within
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function, blocks, first_line
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from msfix.analysis.code import Code
 from msfix.compilers import Compiler
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 _FUNCTIONS: dict[type, str] = {ast.MatMult: "matmul", ast.BitAnd: "logical_and", ast.BitOr: "logical_or"}

@@ -7,9 +7,9 @@ from functools import partial
 from msfix.analysis.code import Code
 from msfix.analysis.control import jumps, within
 from msfix.errors import Refusal
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.outline import Part, outline, render
-from msfix.rewrite.precedence import Level
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.outline import Part, outline, render
+from msfix.rewrite.legacy.precedence import Level
 from msfix.rule import Problem, Rule
 
 

@@ -9,8 +9,8 @@ from msfix.analysis.control import conditions_around, loops_around, position
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.seeds import Witness
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.seeds import Witness
 from msfix.rule import Problem, Rule
 
 

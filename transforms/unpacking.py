@@ -11,9 +11,9 @@ from msfix.analysis.effects import is_pure, is_stable
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
-from msfix.rewrite.editor import Rewrite, tuple_of
-from msfix.rewrite.hoisting import hoist, result_name
-from msfix.rewrite.outline import Part, Repeat
+from msfix.rewrite.legacy.editor import Rewrite, tuple_of
+from msfix.rewrite.legacy.hoisting import hoist, result_name
+from msfix.rewrite.legacy.outline import Part, Repeat
 from msfix.rule import Problem, Rule
 
 

@@ -7,10 +7,10 @@ from functools import partial
 from msfix.analysis.code import Code
 from msfix.analysis.control import within
 from msfix.errors import Refusal
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist
-from msfix.rewrite.outline import Branch, header_remark, outline, render
-from msfix.rewrite.precedence import Level
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.hoisting import hoist
+from msfix.rewrite.legacy.outline import Branch, header_remark, outline, render
+from msfix.rewrite.legacy.precedence import Level
 from msfix.rule import Problem, Rule
 
 

@@ -14,7 +14,9 @@ from ..compilers import Compiler
 from ..errors import Refusal
 from ..graph.reach import GraphCode
 from ..graph.scopes import Class, Function, Scope, blocks, last_name
-from ..rewrite.editor import Patch, Rewrite, outermost_function
+from ..rewrite.building import outermost_function
+from ..rewrite.editor import Patch, Rewrite
+from ..rewrite.legacy.editor import Rewrite as TextRewrite
 from ..rewrite.spelling import requirement_edits
 from ..rule import Pattern, Problem, Rule
 from ..settings import Settings
@@ -152,7 +154,8 @@ class Check:
         advice = problem.advice or rule.advice
         if not problem.fix:
             return None, advice
-        rewrite = Rewrite(code, set() if rule.one_at_a_time else self._reserved.setdefault((outer, rule.name), set()))
+        editor = Rewrite if rule.patterns else TextRewrite
+        rewrite = editor(code, set() if rule.one_at_a_time else self._reserved.setdefault((outer, rule.name), set()))
         try:
             problem.fix(rewrite)
         except Refusal as reason:

@@ -1,32 +1,18 @@
-"""The editor that a fix is written against. It owns parentheses, indentation, names, imports and comments."""
+"""The editor that a fix is written against. It puts pieces in their places, and loses no comment."""
 
 import ast
-import builtins
-import keyword
-import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, count, pairwise
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile, pairwise
+from typing import NamedTuple, Self
 
-from ..analysis.control import number
-from ..analysis.proof import Proof
 from ..errors import Refusal
-from ..graph.scopes import Function, Scope, first_line
-from ..sources.text import Edit, comments_in, splice
-from . import layout
-from .precedence import COMPARATORS, Level, fit, needed
-from .spelling import Helper, Requirement, spell
-
-Changes = Mapping[ast.AST, str]
-_OPPOSITES: dict[type, type] = {
-    ast.Eq: ast.NotEq,
-    ast.Is: ast.IsNot,
-    ast.In: ast.NotIn,
-    ast.Lt: ast.GtE,
-    ast.Gt: ast.LtE,
-}
-_OPPOSITE: dict[type, type] = {**_OPPOSITES, **{second: first for first, second in _OPPOSITES.items()}}
+from ..graph.scopes import Scope, first_line
+from ..sources.text import Edit
+from . import lines, trees
+from .building import Builder
+from .pieces import Block, Expression, Hole
+from .spelling import Requirement
 
 
 class Patch(NamedTuple):
@@ -36,274 +22,165 @@ class Patch(NamedTuple):
     requirements: frozenset[Requirement]
 
 
-def outermost_function(scope: Scope) -> Scope:
-    return [scope, *(each for each in scope.enclosing() if isinstance(each, Function))][-1]
+class Rewrite(Builder):
+    """Collects the edits of one fix. Where a method takes `new`, that is a template, or else what a hole takes."""
 
+    def at(self, scope: Scope) -> Self:
+        """An editor for another scope, which adds to the same fix. In another file it is only for copying."""
+        return type(self)(self.code.at(scope), self._reserved, self._draft)
 
-class Rewrite:
-    """Collects the edits of one fix. Text goes in and comes out as if written at the margin."""
+    def replace(self, old: ast.AST | Sequence[ast.stmt], new: Hole, /, **holes: Hole) -> None:
+        """Put an expression in place of an expression, or statements in place of a statement or a run of them."""
+        if isinstance(old, ast.AST) and not isinstance(old, ast.stmt):
+            self._draft.replaced[old] = self.expression(new, **holes) if isinstance(new, str) else self.copy(new)
+            return
+        first, *others = [old] if isinstance(old, ast.stmt) else old
+        self._draft.replaced.update({first: self._new(new, holes), **{each: [] for each in others}})
+        self._draft.runs[first] = others
 
-    def __init__(self, code: Proof, reserved: set[str]) -> None:
-        self.code = code
-        self.source = code.source
-        self._reserved = reserved
-        self._edits: list[Edit] = []
-        self._requirements: set[Requirement] = set()
+    def insert_before(self, statement: ast.stmt, new: Hole, /, **holes: Hole) -> None:
+        block = self._new(new, holes)
+        self._draft.before.setdefault(statement, []).extend(block)
 
-    def at(self, scope: Scope) -> "Rewrite":
-        """An editor for another scope, which adds to the same fix. In another file it is only for reading."""
-        other = Rewrite(self.code.at(scope), self._reserved)
-        other._edits, other._requirements = self._edits, self._requirements
-        return other
-
-    # Reading
-
-    def text(self, node: ast.AST, changes: Changes | None = None, level: Level = Level.ARGUMENT) -> str:
-        """A node's own text with some inner nodes changed. An expression is fit to stand at `level`."""
-        changes = changes or {}
-        if node in changes:
-            return fit(changes[node], level)
-        start, end = self._span(node)
-        text = self.slice(start, end, changes)
-        margin = self._margin(node)
-        if isinstance(node, ast.stmt):
-            return layout.dedent(text, margin)
-        return fit(layout.dedent_expression(text, margin), level)
-
-    def atom(self, node: ast.AST, changes: Changes | None = None) -> str:
-        """An expression's text, fit to stand before a dot or a bracket."""
-        return self.text(node, changes, Level.ATOM)
-
-    def predecessor(self, node: ast.expr) -> str:
-        """An int expression's text less one, worked out where it is a literal."""
-        return f"{self.text(node, level=Level.SUM)} - 1" if (size := number(node)) is None else str(size - 1)
-
-    def slice(self, start: int, end: int, changes: Changes) -> str:
-        """The text between two offsets, with the outermost of the changes that lie in it."""
-        edits: list[Edit] = []
-        spans = ((self.source.span(node), node) for node in changes)
-        for (first, last), node in sorted(spans, key=lambda each: (each[0][0], -each[0][1])):
-            if start <= first and last <= end and (not edits or first - start >= edits[-1].end):
-                first, last, text = self._placed(node, changes[node])
-                edits.append(Edit(first - start, last - start, text))
-        return splice(self.source.text[start:end], edits)
-
-    def negation(self, test: ast.expr, changes: Changes | None = None, *, ordered: bool = False) -> str:
-        """The opposite of a test. `<` becomes `>=` only for `ordered` operands, since NaN fails both."""
-        match test:
-            case ast.UnaryOp(ast.Not(), operand):
-                return self.text(operand, changes)
-            case ast.Compare(left, [op], [right]) if ordered or not isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
-                first, second = (self.text(side, changes, Level.BIT_OR) for side in (left, right))
-                return f"{first} {COMPARATORS[_OPPOSITE[type(op)]]} {second}"
-        return f"not {self.text(test, changes, Level.NOT)}"
-
-    def remark(self, line: int) -> str:
-        """The comment at the end of a line, with the space before it."""
-        start, end = self.source.line_start(line), self.source.line_end(line)
-        for match in re.finditer(r"[ \t]*(#)", self.source.text[start:end]):
-            if start + match.start(1) in self.source.comments:
-                return self.source.text[start + match.start() : end]
-        return ""
-
-    # Building
-
-    @property
-    def unit(self) -> str:
-        """One level of the file's indentation."""
-        for scope in self.code.scope.enclosing():
-            if scope.parent and scope.body and self._starts_line(scope.body[0]):
-                outer = self.source.indentation(vars(scope.node)["lineno"])
-                return self.source.indentation(scope.body[0].lineno)[len(outer) :] or "    "
-        return "    "
-
-    def suite(self, header: str, *body: str) -> str:
-        """A compound statement."""
-        return "\n".join([header, *(layout.indent(statement, self.unit) for statement in body if statement)])
-
-    def indented_like(self, statement: ast.stmt, text: str) -> str:
-        """Statements as they must be written where another statement starts."""
-        margin = self._margin(statement)
-        return layout.indent(text, margin)[len(margin) :]
-
-    def string(self, value: str) -> str:
-        """A string literal in the quotes that the file prefers."""
-        text = self.source.text
-        single = text.count("'") > text.count('"') - 3 * text.count('"""')
-        return repr(value) if single or not re.fullmatch(r"[\w .-]*", value) else f'"{value}"'
-
-    def fresh(self, *hints: str) -> str:
-        """The first hint, or else a numbered one, that means nothing yet in this function."""
-        name = next(filter(self._is_free, chain(hints, (f"{hints[0]}_{number}" for number in count(2)))))
-        self._reserved.add(name)
-        return name
-
-    def _is_free(self, name: str) -> bool:
-        if name in self._reserved or self.code.scope.lookup(name) or hasattr(builtins, name) or keyword.iskeyword(name):
-            return False
-        outer = outermost_function(self.code.scope)
-        if name not in (self.source.segment(outer.node) if outer.parent else self.source.text):
-            return True
-        return not any(name in map(vars(node).get, ("id", "arg", "name")) for node in ast.walk(outer.node))
-
-    def spell(self, path: str) -> str:
-        """How to write a name such as "mindspore.ops.assign" here. The import is added if it is missing."""
-        if path.startswith("builtins."):
-            if self.code.scope.lookup(name := path.removeprefix("builtins.")):
-                raise Refusal(f"`{name}` is not Python's own `{name}` here")
-            return name
-        text, needs = spell(self.code, path)
-        if needs:
-            self.require(needs)
-        return text
-
-    def require(self, requirement: Requirement) -> None:
-        self._requirements.add(requirement)
-
-    # Editing
-
-    def edit(self, start: int, end: int, text: str) -> None:
-        self._edits.append(Edit(start, end, text))
-
-    def replace(self, node: ast.AST, text: str) -> None:
-        """Put an expression in place of an expression, or statements in place of a statement."""
-        if isinstance(node, ast.stmt):
-            if "\n" in text:
-                self._open_line(node)
-            self.edit(*self._span(node), self.indented_like(node, text))
-        else:
-            self.edit(*self._placed(node, text))
-
-    def apply(self, changes: Changes) -> None:
-        for node, text in changes.items():
-            self.replace(node, text)
-
-    def replace_block(self, body: Sequence[ast.stmt], text: str) -> None:
-        """Put statements in place of a run of statements and the comment that ends it."""
-        for statement in (body[0], body[-1]):
-            self._open_line(statement)
-        self.edit(self._span(body[0])[0], self.end_of(body[-1]), self.indented_like(body[0], text))
-
-    def insert_before(self, statement: ast.stmt, text: str) -> None:
-        self._open_line(statement)
-        start = self._span(statement)[0]
-        self.edit(start, start, f"{self.indented_like(statement, text)}\n{self._margin(statement)}")
-
-    def insert_after(self, statement: ast.stmt, text: str) -> None:
-        self._open_line(statement)
-        end = self.end_of(statement)
-        self.edit(end, end, "\n" + layout.indent(text, self._margin(statement)))
+    def insert_after(self, statement: ast.stmt, new: Hole, /, **holes: Hole) -> None:
+        block = self._new(new, holes)
+        self._draft.after.setdefault(statement, []).extend(block)
 
     def remove(self, statement: ast.stmt) -> None:
         """Delete a statement. `pass` takes its place where the block might otherwise be left empty."""
-        block = self.code.scope.block_of(statement)
-        is_needed = statement is block[0] and all(type(other) is type(statement) for other in block)
-        if is_needed or not self._starts_line(statement) or self._next_on_line(statement):
-            self.replace(statement, "pass")
-            return
-        after = (statement.end_lineno or 0) + 1
-        if statement is block[0] or not self.source.lines[first_line(statement) - 2].strip():
-            after += after < len(self.source.lines) and not self.source.lines[after - 1].strip()
-        self.edit(self.source.line_start(first_line(statement)), self.source.line_start(after), "")
+        block = self._home(statement).block_of(statement)
+        may_go = (type(other) is type(statement) or self._draft.replaced.get(other) == [] for other in block)
+        is_last_to_go = statement is block[0] or self._draft.replaced.get(block[0]) == []
+        self.replace(statement, "pass" if is_last_to_go and all(may_go) else [])
 
-    def constexpr(self, name: str, parameters: str, result: str) -> str:
-        """The name of a top-level function that the compiler runs as ordinary Python. It is added if it is missing."""
-        top = self.at(self.code.scope.module)
-        body = self.suite(f"({parameters}):", f"return {result}")
-        while self.code.scope.lookup(name) and f"def {name}{body}" not in self.source.text:
-            name += "_"
-        if not self.code.scope.lookup(name):
-            self.require(Helper(f"@{top.spell('mindspore.ops.constexpr')}\ndef {name}{body}"))
-        return name
+    def rename(self, node: ast.keyword | ast.Attribute, name: str) -> None:
+        """Give a keyword argument or an attribute another name."""
+        start, end = self.source.span(node)
+        span = (start, start + len(node.arg or "")) if isinstance(node, ast.keyword) else (end - len(node.attr), end)
+        self._draft.edits.append(Edit(*span, name))
+
+    def indent(self, line: int, margin: str) -> None:
+        """Give one line another indentation."""
+        start = self.source.line_start(line)
+        self._draft.edits.append(Edit(start, start + len(self.source.indentation(line)), margin))
+
+    def blank_lines(self, number: int) -> Block:
+        return [trees.note("")] * number
+
+    def _new(self, new: Hole, holes: dict[str, Hole]) -> Block:
+        return self.statements(new, **holes) if isinstance(new, str) else self.block(new)
+
+    # From pieces to text
 
     def finish(self) -> Patch:
-        """The edits, with each comment that they would drop put on a line of its own above its place."""
-        edits = list(dict.fromkeys(self._edits))
-        kept = Counter(comment.rstrip() for edit in edits for comment in comments_in(edit.text).values())
-        rescued = []
-        for edit in edits:
-            line = self._statement_line(edit.start) if "#" in self.source.text[edit.start : edit.end] else 0
-            for offset, comment in self.source.comments.items() if line else ():
-                if edit.start <= offset < edit.end:
-                    kept[comment.rstrip()] -= 1
-                    if kept[comment.rstrip()] < 0:
-                        start = self.source.line_start(line)
-                        rescued.append(Edit(start, start, f"{self.source.indentation(line)}{comment}\n"))
-        return Patch((*rescued, *edits), frozenset(self._requirements))
+        """The edits to the file's text. A comment that no piece has taken along stays near its place."""
+        draft = self._draft
+        for statement in [*draft.replaced, *draft.before, *draft.after]:
+            if isinstance(statement, ast.stmt) and draft.touches(statement) and not draft.follows(statement):
+                self._widen(statement)
+        pieces = [*draft.replaced.values(), *draft.before.values(), *draft.after.values()]
+        taken = Counter(trees.comments(p for each in pieces for p in (each if isinstance(each, list) else [each])))
+        edits = sorted([*self._edits(taken), *draft.edits], key=lambda edit: edit[:2])
+        if any(first.end > second.start for first, second in pairwise(edits)):
+            raise Refusal("two of its changes overlap")
+        return Patch(tuple(edits), frozenset(draft.requirements))
 
-    # Lines
+    def _widen(self, statement: ast.stmt) -> None:
+        """Write anew all that shares a line with a changed statement, and an `elif` that gets a neighbour."""
+        source, scope = self.source, self._home(statement)
+        if lines.is_elif(source, statement) and (statement in self._draft.before or statement in self._draft.after):
+            self.replace(statement, self.block(statement))
+        elif lines.shares_line(source, statement) and not self._fits_in_place(statement):
+            block = scope.block_of(statement)
+            if lines.starts_line(source, block[0]):
+                index = block.index(statement)
+                first = next(at for at in range(index, -1, -1) if lines.starts_line(source, block[at]))
+                last = next(at for at in range(index, len(block)) if lines.ends_line(source, block[at]))
+                self.replace(block[first : last + 1], self.block(block[first : last + 1]))
+            else:
+                header = next(each for each in scope.ancestors(statement) if isinstance(each, ast.stmt))
+                self.replace(header, self.block(header))
 
-    def end_of(self, statement: ast.stmt) -> int:
-        """Where a statement ends, with its comment if no other statement follows on the line."""
-        return (
-            self.source.span(statement)[1]
-            if self._next_on_line(statement)
-            else self.source.line_end(statement.end_lineno or 0)
-        )
+    def _fits_in_place(self, statement: ast.stmt) -> bool:
+        draft = self._draft
+        new, has_neighbour = draft.replaced.get(statement), statement in draft.before or statement in draft.after
+        return isinstance(new, list) and trees.is_one_line(new) and not has_neighbour and not draft.runs.get(statement)
 
-    def _statement_line(self, offset: int) -> int:
-        line = self.source.position(offset)[0]
-        scope = self.code.scope.module.scope_at(line)
-        simple = (s for s in scope.statements if s.lineno <= line <= (s.end_lineno or 0) and not hasattr(s, "body"))
-        return next((statement.lineno for statement in simple), line)
+    def _edits(self, taken: Counter[str]) -> Iterator[Edit]:
+        """Insertions at one offset come in this order: after a statement, from the innermost, and then before one."""
+        source, draft = self.source, self._draft
+        for statement, block in sorted(draft.after.items(), key=lambda each: -each[0].col_offset):
+            end = lines.end_of(source, statement)
+            yield Edit(end, end, "\n" + self._text(block, statement).removesuffix("\n") if block else "")
+        for statement, block in draft.before.items():
+            start = source.line_start(first_line(statement))
+            yield Edit(start, start, self._text(block, statement))
+        for node, new in draft.replaced.items():
+            if isinstance(new, Expression):
+                yield from self._expression_edits(node, new, taken)
+            elif isinstance(node, ast.stmt) and not draft.follows(node):
+                yield self._statement_edit(node, [node, *draft.runs.get(node, ())][-1], new, taken)
 
-    def _span(self, node: ast.AST) -> tuple[int, int]:
-        start, end = self.source.span(node)
-        if isinstance(node, ast.stmt) and (line := first_line(node)) < node.lineno:
-            start = self.source.text.index("@", self.source.line_start(line))
-        return start, end
+    def _statement_edit(self, first: ast.stmt, last: ast.stmt, block: Block, taken: Counter[str]) -> Edit:
+        source, line = self.source, first_line(first)
+        if first is last and lines.shares_line(source, first):
+            return Edit(*source.span(first), self._text(block, first).strip())
+        above = list(dropwhile(lambda comment: not comment, lines.notes_above(source, first)))
+        if above and taken[above[0]] and first not in self._draft.before:
+            line -= len(above)
+        start, end = source.line_start(line), lines.end_of(source, last)
+        left = _left_behind(lines.comments_between(source, start, end), taken)
+        if (remark := lines.remark(source, first)[1]) in left:
+            left.remove(remark)
+            block = self._remarked(block, first, ())
+        block = [*map(trees.note, left), *block]
+        if lines.is_elif(source, first):
+            text = trees.write_else(block, source.indentation(first.lineno), self.unit)
+        else:
+            text = self._text(block, first)
+        return Edit(start, end, text.removesuffix("\n")) if text else self._deletion(first, line, last)
 
-    def _placed(self, node: ast.AST, text: str) -> Edit:
-        """The edit that gives an expression new text, with the parentheses and the margin that its place needs."""
-        start, end = self.source.span(node)
-        if isinstance(node, ast.Name) and self.source.text[start:end] != node.id:
-            raise Refusal(f"`{node.id}` stands in an f-string that spans lines")
-        if parent := next(self.code.scope.ancestors(node), None):
-            is_enclosed = self.source.text[start - 1] + self.source.text[end : end + 1] == "()"
-            is_operand = isinstance(parent, ast.BinOp | ast.BoolOp | ast.Compare | ast.UnaryOp | ast.Attribute)
-            if is_enclosed and is_operand and not self.source.text[start - 2].isalpha():
-                start, end, is_enclosed = start - 1, end + 1, False
-            text = fit(text, Level.ARGUMENT if is_enclosed else needed(node, parent))
-        return Edit(start, end, layout.indent_expression(text, self._margin(node)) if "\n" in text else text)
+    def _deletion(self, first: ast.stmt, line: int, last: ast.stmt) -> Edit:
+        """Whole lines go, with the blank line after them where that would open the block or follow another."""
+        source, after = self.source, (last.end_lineno or 0) + 1
+        stands_apart = first is self._home(first).block_of(first)[0] or not source.lines[line - 2].strip()
+        if stands_apart and after < len(source.lines) and not source.lines[after - 1].strip():
+            after += 1
+        if last in self._draft.after:
+            return Edit(source.line_start(line) - 1, lines.end_of(source, last), "")
+        return Edit(source.line_start(line), source.line_start(after), "")
 
-    def _starts_line(self, statement: ast.stmt) -> bool:
-        line = statement.lineno
-        return not self.source.text[self.source.line_start(line) : self.source.span(statement)[0]].strip()
+    def _expression_edits(self, node: ast.AST, new: Expression, taken: Counter[str]) -> Iterator[Edit]:
+        source, scope = self.source, self._home(node)
+        start, end, new = self._placed(node, scope.parent_of(node), new)
+        text = trees.write_expression(new, source.indentation(vars(node)["lineno"]))
+        if set(text) & set("'\"\\\n:{") and any(isinstance(each, ast.JoinedStr) for each in scope.ancestors(node)):
+            raise Refusal("it stands in an f-string")
+        yield Edit(start, end, text)
+        if left := _left_behind(lines.comments_between(source, start, end), taken):
+            statement = scope.statement_of(node) or node
+            line = source.line_start(vars(statement)["lineno"])
+            yield Edit(line, line, self._text(list(map(trees.note, left)), statement))
 
-    def _next_on_line(self, statement: ast.stmt) -> bool:
-        rest = self.source.text[self.source.span(statement)[1] : self.source.line_end(statement.end_lineno or 0)]
-        return bool(re.match(r"\s*;\s*[^\s#]", rest))
+    def _text(self, block: Block, beside: ast.AST) -> str:
+        return trees.write_block(block, self.source.indentation(vars(beside)["lineno"]), self.unit)
 
-    def _margin(self, node: ast.AST) -> str:
-        """The indentation that the statement around a node has, or would have on a line of its own."""
-        scope = self.code.scope
-        statement = scope.statement_of(node)
-        if not statement or self._starts_line(statement):
-            return self.source.indentation(vars(statement or node)["lineno"])
-        first = scope.block_of(statement)[0]
-        if self._starts_line(first):
-            return self.source.indentation(first.lineno)
-        return self.source.indentation(vars(scope.parent_of(statement))["lineno"]) + self.unit
-
-    def _open_line(self, statement: ast.stmt) -> None:
-        """Give a statement a line of its own, where it shares one after a colon or a semicolon."""
-        if self._starts_line(statement) and not self._next_on_line(statement):
-            return
-        block, line_break = self.code.scope.block_of(statement), "\n" + self._margin(statement)
-        is_inline = not self._starts_line(block[0])
-        if is_inline:
-            start = self.source.span(block[0])[0]
-            self.edit(self.source.text.rindex(":", 0, start) + 1, start, line_break)
-        for first, second in pairwise(block):
-            if first.end_lineno == second.lineno and (is_inline or statement in (first, second)):
-                self.edit(self.source.span(first)[1], self.source.span(second)[0], line_break)
-
-
-def assignment(pairs: Iterable[tuple[str, str]]) -> str:
-    """One statement that gives several names their values at once."""
-    targets, values = zip(*pairs, strict=True)
-    return f"{', '.join(targets)} = {', '.join(values)}"
+    def _home(self, node: ast.AST) -> Scope:
+        """The scope that holds a node of this file."""
+        innermost = self.code.scope.module.scope_at(vars(node)["lineno"])
+        pending = [self.code.scope, *innermost.enclosing()]
+        for scope in pending:
+            if any(scope.ancestors(node)):
+                return scope
+            pending += map(scope.child, scope.nodes(ast.Lambda))
+        raise ValueError("a fix edits a node of another file")
 
 
-def tuple_of(items: Sequence[str]) -> str:
-    return f"({', '.join(items)}{',' * (len(items) == 1)})"
+def _left_behind(comments: list[str], taken: Counter[str]) -> list[str]:
+    """The comments that no piece has taken along. Each one in `taken` stands for one of them."""
+    left = []
+    for comment in comments:
+        taken[comment] -= 1
+        if taken[comment] < 0:
+            left.append(comment)
+    return left

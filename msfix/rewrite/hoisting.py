@@ -3,21 +3,28 @@
 import ast
 from collections.abc import Iterator, Set
 
-from ..analysis.code import Code
-from ..analysis.control import end_position, names_bound, names_read, position, within
-from ..analysis.effects import is_pure, is_stable
+from ..analysis.control import end_position, may_follow, names_bound, names_read, position, within
+from ..analysis.effects import is_stable
+from ..analysis.proof import Proof
 from ..errors import Refusal
 from ..graph.scopes import COMPREHENSIONS, Comprehension
-from . import layout
 from .editor import Rewrite
-from .outline import Branch, Leave, Part, Repeat, header_remark, outline, render
-from .precedence import Level, fit
+from .pieces import Block, Changes, Expression
+
+_LOOP_WITH_TEST_INSIDE = """
+    while True:
+        $preparation
+        if $is_over:
+            break
+        $body
+"""
 
 
 def result_name(rewrite: Rewrite, node: ast.expr, *hints: str) -> str:
     """The name in which to build an expression's value: the one that it is assigned to, if that is free to use."""
-    match rewrite.code.parent(node):
-        case ast.Assign([ast.Name(name)]) if name not in names_read(node) | rewrite.code.flow.captured:
+    code = rewrite.code
+    match code.parent(node):
+        case ast.Assign([ast.Name(name)]) if name not in names_read(node) | code.flow.captured | code.scope.outer_names:
             return name
     return rewrite.fresh(*hints)
 
@@ -27,10 +34,13 @@ def loop_names(rewrite: Rewrite, node: Comprehension) -> dict[ast.AST, str]:
     code = rewrite.code
     if within(node, ast.Lambda, ast.NamedExpr):
         raise Refusal("it holds a lambda or a `:=`")
+    if any(inner is not node for inner in within(node, ast.GeneratorExp) if not code.builtin(code.parent(inner))):
+        raise Refusal("it holds a generator expression, which may read the loop's variable later")
     targets = [name for clause in node.generators for name in within(clause.target, ast.Name)]
     own = [*targets, *(name for name in within(node, ast.Name) if code.scope.clause_binding(name) in node.generators)]
-    others = {name.id for name in code.nodes(ast.Name) if name not in own and not code.scope.clause_binding(name)}
-    taken = others | code.scope.bindings.keys() | code.flow.captured
+    others = {name.id for name in code.nodes(ast.Name) if not code.scope.clause_binding(name) and name not in own}
+    inner_scopes = [*code.scope.definitions, *code.nodes(ast.Lambda)]
+    taken = others | code.scope.bindings.keys() | names_read(inner_scopes)
     renamed = {
         name: rewrite.fresh(f"each_{name}")
         for name in dict.fromkeys(each.id for each in targets)
@@ -39,108 +49,131 @@ def loop_names(rewrite: Rewrite, node: Comprehension) -> dict[ast.AST, str]:
     return {name: renamed[name.id] for name in own if name.id in renamed}
 
 
+def clause_loops(rewrite: Rewrite, clauses: list[ast.comprehension], body: Block, changes: Changes) -> Block:
+    """The `for` and `if` clauses of a comprehension as statements around `body`."""
+    for clause in reversed(clauses):
+        if clause.ifs:
+            test = rewrite.joined(ast.And(), [rewrite.copy(each, changes) for each in clause.ifs])
+            body = rewrite.statements("if $test:\n    $body", test=test, body=body)
+        target, items = rewrite.copy(clause.target, changes), rewrite.copy(clause.iter, changes)
+        body = rewrite.statements("for $target in $items:\n    $body", target=target, items=items, body=body)
+    return body
+
+
 def hoist(
     rewrite: Rewrite,
     node: ast.expr,
-    parts: list[Part],
-    result: str,
+    preparation: Block,
+    result: str | Expression | None,
     *,
     pure: bool | None = None,
     rebinds: Set[str] = frozenset(),
 ) -> None:
-    """Run `parts` just where `node` was evaluated, and put `result` in its place."""
+    """Run `preparation` just where `node` was evaluated, and put `result`, a name or an expression, in its place.
+
+    `pure` says whether the preparation has no effect, where `node` does not show that. `rebinds` names the
+    variables of the author's that it assigns.
+    """
     code = rewrite.code
-    statement = code.scope.statement_of(node)
-    if not statement or is_in_comprehension(code, node):
-        raise Refusal("it stands inside a lambda or a comprehension, where no statement can go")
-    check_order(code, node, statement, is_pure(code, node) if pure is None else pure, rebinds)
-    guards = list(_guards(rewrite, node, statement))
-    changes: dict[ast.AST, str] = {node: result}
-    if guards:
-        unset = [f"{result} = None"] if result.isidentifier() and not _is_bound(code, statement, result) else []
-        parts = [*unset, Branch(" and ".join(reversed(guards)), parts)]
+    statement = statement_for(code, node)
+    check_order(code, node, statement, code.is_pure(node) if pure is None else pure, rebinds)
+    if guards := list(_guards(rewrite, node, statement)):
+        preparation = rewrite.statements(
+            "$placeholder\nif $test:\n    $preparation",
+            placeholder=_placeholder(rewrite, statement, result) if isinstance(result, str) else [],
+            test=rewrite.joined(ast.And(), guards[::-1]),
+            preparation=preparation,
+        )
     match statement:
         case ast.While(test, body, orelse):
             if orelse:
                 raise Refusal("it stands in the test of a loop that has an `else`")
-            stop = Branch(rewrite.negation(test, changes), [Leave("break")])
-            loop = Repeat("while True", [*parts, stop, *outline(rewrite, body)], header_remark(rewrite, statement))
-            rewrite.replace_block([statement], render(rewrite, [loop]))
-        case ast.If(test, body, orelse) if code.is_elif(statement):
-            branch = Branch(rewrite.text(test, changes), outline(rewrite, body), outline(rewrite, orelse))
-            replace_elif(rewrite, statement, [*parts, branch])
+            is_over = rewrite.negation(test, {node: result})
+            rewrite.replace(statement, _LOOP_WITH_TEST_INSIDE, preparation=preparation, is_over=is_over, body=body)
         case ast.Assign([ast.Name(name)], value) if value is node and name == result:
-            rewrite.replace(statement, render(rewrite, parts))
-        case ast.Expr(value) if value is node:
-            rewrite.replace(statement, render(rewrite, parts))
+            rewrite.replace(statement, preparation)
+        case ast.Expr(value) if value is node and not isinstance(result, Expression):
+            rewrite.replace(statement, preparation)
         case _:
-            rewrite.insert_before(statement, render(rewrite, parts))
-            rewrite.replace(node, result)
+            rewrite.insert_before(statement, preparation)
+            rewrite.replace(node, rewrite.copy(result))
 
 
-def is_in_comprehension(code: Code, node: ast.AST) -> bool:
-    """Whether a comprehension evaluates a node for each item."""
-    around = (each for each in code.scope.ancestors(node) if isinstance(each, COMPREHENSIONS))
-    return any(not code.scope.contains(each.generators[0].iter, node) for each in around)
+def can_hoist(code: Proof, node: ast.AST) -> bool:
+    """Whether a node has a statement, which evaluates it no more than once and before any block of its own."""
+    for around in code.scope.ancestors(node):
+        if isinstance(around, ast.match_case | ast.ExceptHandler | ast.withitem):
+            return False
+        if isinstance(around, COMPREHENSIONS) and not code.scope.contains(around.generators[0].iter, node):
+            return False
+        if isinstance(around, ast.stmt):
+            return around is not code.scope.node
+    return False
 
 
-def replace_elif(rewrite: Rewrite, statement: ast.If, parts: list[Part]) -> None:
-    """Put `else:` and these parts in place of an `elif` and the clauses after it."""
-    margin = rewrite.source.indentation(statement.lineno)
-    body = layout.indent(render(rewrite, parts), margin + rewrite.unit)
-    rewrite.edit(rewrite.source.span(statement)[0], rewrite.end_of(statement), f"else:\n{body}")
+def statement_for(code: Proof, node: ast.AST) -> ast.stmt:
+    """The statement before which a node can be computed."""
+    statement = code.scope.statement_of(node)
+    if not statement or not can_hoist(code, node):
+        raise Refusal("it stands inside a lambda, a comprehension or a clause, where no statement can go")
+    return statement
 
 
-def _is_bound(code: Code, statement: ast.stmt, name: str) -> bool:
-    return name in code.scope.bindings and code.flow.is_bound_before(statement, name)
-
-
-def check_order(code: Code, node: ast.expr, statement: ast.AST, pure: bool, rebinds: Set[str] = frozenset()) -> None:
+def check_order(code: Proof, node: ast.expr, statement: ast.AST, pure: bool, rebinds: Set[str] = frozenset()) -> None:
     """Refuse unless `node` may change places with all that its statement evaluates before it."""
-    rebound = rebinds | {walrus.target.id for walrus in ast.walk(node) if isinstance(walrus, ast.NamedExpr)}
+    rebound = rebinds | names_bound(walrus.target for walrus in within(node, ast.NamedExpr))
     for earlier in _evaluated_before(code, node, statement):
-        commutes = is_pure(code, earlier) if pure else is_stable(code, earlier)
-        walruses = [each for each in ast.walk(earlier) if isinstance(each, ast.NamedExpr)]
-        if not commutes or names_read(earlier) & rebound or names_bound(walruses) & names_read(node):
+        commutes = code.is_pure(earlier) if pure else is_stable(code, earlier)
+        mentioned = {name.id for name in within(earlier, ast.Name)}
+        if not commutes or mentioned & rebound or names_bound(within(earlier, ast.NamedExpr)) & names_read(node):
             raise Refusal(f"{code.quote(earlier)} must be evaluated first")
 
 
-def _evaluated_before(code: Code, node: ast.AST, statement: ast.AST) -> Iterator[ast.expr]:
+def _evaluated_before(code: Proof, node: ast.AST, statement: ast.AST) -> Iterator[ast.expr]:
     while node is not statement:
-        parent = code.parent(node)
-        if isinstance(parent, ast.Assign | ast.AnnAssign):
-            yield from [parent.value] if parent.value and node is not parent.value else []
-        elif isinstance(parent, ast.IfExp):
-            yield from [parent.test] if node is not parent.test else []
-        elif not isinstance(parent, (ast.For, ast.NamedExpr, ast.comprehension, *COMPREHENSIONS)):
-            for child in ast.iter_child_nodes(parent):
-                operand = child.value if isinstance(child, ast.keyword) else child
-                if (
-                    isinstance(operand, ast.expr)
-                    and hasattr(node, "lineno")
-                    and end_position(operand) <= position(node)
-                ):
-                    yield operand
+        match parent := code.parent(node):
+            case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.For(iter=value) if node is not value:
+                raise Refusal("it stands in the target of an assignment")
+            case ast.IfExp(test) if node is not test:
+                yield test
+            case ast.Assign() | ast.AnnAssign() | ast.For() | ast.IfExp() | ast.NamedExpr() | ast.comprehension():
+                pass
+            case _ if not isinstance(parent, COMPREHENSIONS):
+                for child in ast.iter_child_nodes(parent):
+                    operand = child.value if isinstance(child, ast.keyword) else child
+                    if isinstance(operand, ast.expr) and end_position(operand) <= position(node):
+                        yield operand
         node = parent
 
 
-def _guards(rewrite: Rewrite, node: ast.AST, statement: ast.stmt) -> Iterator[str]:
+def _guards(rewrite: Rewrite, node: ast.AST, statement: ast.stmt) -> Iterator[Expression]:
     """The tests, innermost first, that must hold for a short circuit to reach `node`."""
     code = rewrite.code
     while node is not statement:
-        parent = code.parent(node)
         tests: list[tuple[ast.expr, bool]] = []
-        if isinstance(parent, ast.BoolOp):
-            earlier = parent.values[: next(index for index, value in enumerate(parent.values) if value is node)]
-            tests = [(value, isinstance(parent.op, ast.And)) for value in reversed(earlier)]
-        elif isinstance(parent, ast.IfExp) and node is not parent.test:
-            tests = [(parent.test, node is parent.body)]
-        elif (isinstance(parent, ast.Compare) and node in parent.comparators[1:]) or node is getattr(
-            parent, "msg", None
-        ):
-            raise Refusal("it is not always evaluated")
+        match parent := code.parent(node):
+            case ast.BoolOp(connective, operands):
+                earlier = operands[: next(index for index, operand in enumerate(operands) if operand is node)]
+                tests = [(operand, isinstance(connective, ast.And)) for operand in reversed(earlier)]
+            case ast.IfExp(test, body) if node is not test:
+                tests = [(test, node is body)]
+            case ast.Compare(comparators=[_, *later]) if node in later:
+                raise Refusal("it is not always evaluated")
+            case ast.Assert(msg=message) if node is message:
+                raise Refusal("it is not always evaluated")
         for test, holds in tests:
-            if code.is_tensor_test(test) or not is_pure(code, test) or names_bound(test):
+            if code.is_tensor_test(test) or not code.is_pure(test) or names_bound(test):
                 raise Refusal(f"whether it is evaluated depends on {code.quote(test)}")
-            yield fit(rewrite.text(test) if holds else rewrite.negation(test), Level.AND)
+            yield rewrite.copy(test) if holds else rewrite.negation(test)
         node = parent
+
+
+def _placeholder(rewrite: Rewrite, statement: ast.stmt, name: str) -> Block:
+    """The compiler wants a name bound on every path, but a value that it may have already must stay."""
+    code = rewrite.code
+    bindings = code.scope.bindings.get(name, [])
+    if bindings and code.flow.is_bound_before(statement, name):
+        return []
+    if name in code.scope.outer_names or any(may_follow(code.scope, each.node, statement) for each in bindings):
+        raise Refusal(f"`{name}` may hold an earlier value, or none")
+    return rewrite.statements("$name = None", name=name)

@@ -1,4 +1,4 @@
-"""Where an expression needs parentheses."""
+"""Where an expression needs parentheses. libcst adds none by itself."""
 
 import ast
 from enum import IntEnum, auto
@@ -7,6 +7,7 @@ from enum import IntEnum, auto
 class Level(IntEnum):
     """How tightly an expression binds, from loose to tight."""
 
+    YIELD = auto()
     TUPLE = auto()
     ARGUMENT = auto()
     OR = auto()
@@ -24,7 +25,25 @@ class Level(IntEnum):
     ATOM = auto()
 
 
+Operator = ast.operator | ast.cmpop | ast.boolop
 OPERATORS: dict[type, tuple[str, Level]] = {
+    ast.Or: ("or", Level.OR),
+    ast.And: ("and", Level.AND),
+    ast.Eq: ("==", Level.COMPARISON),
+    ast.NotEq: ("!=", Level.COMPARISON),
+    ast.Lt: ("<", Level.COMPARISON),
+    ast.LtE: ("<=", Level.COMPARISON),
+    ast.Gt: (">", Level.COMPARISON),
+    ast.GtE: (">=", Level.COMPARISON),
+    ast.Is: ("is", Level.COMPARISON),
+    ast.IsNot: ("is not", Level.COMPARISON),
+    ast.In: ("in", Level.COMPARISON),
+    ast.NotIn: ("not in", Level.COMPARISON),
+    ast.BitOr: ("|", Level.BIT_OR),
+    ast.BitXor: ("^", Level.BIT_XOR),
+    ast.BitAnd: ("&", Level.BIT_AND),
+    ast.LShift: ("<<", Level.SHIFT),
+    ast.RShift: (">>", Level.SHIFT),
     ast.Add: ("+", Level.SUM),
     ast.Sub: ("-", Level.SUM),
     ast.Mult: ("*", Level.PRODUCT),
@@ -33,39 +52,22 @@ OPERATORS: dict[type, tuple[str, Level]] = {
     ast.FloorDiv: ("//", Level.PRODUCT),
     ast.Mod: ("%", Level.PRODUCT),
     ast.Pow: ("**", Level.POWER),
-    ast.BitOr: ("|", Level.BIT_OR),
-    ast.BitXor: ("^", Level.BIT_XOR),
-    ast.BitAnd: ("&", Level.BIT_AND),
-    ast.LShift: ("<<", Level.SHIFT),
-    ast.RShift: (">>", Level.SHIFT),
-}
-COMPARATORS: dict[type, str] = {
-    ast.Eq: "==",
-    ast.NotEq: "!=",
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-    ast.Is: "is",
-    ast.IsNot: "is not",
-    ast.In: "in",
-    ast.NotIn: "not in",
 }
 
 
-def _level_of(node: ast.AST) -> Level:
+def level_of(node: ast.AST) -> Level:
     match node:
-        case ast.BinOp(_, op):
+        case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.Compare(ops=[op, *_]):
             return OPERATORS[type(op)][1]
-        case ast.BoolOp(op):
-            return Level.AND if isinstance(op, ast.And) else Level.OR
         case ast.UnaryOp(op):
             return Level.NOT if isinstance(op, ast.Not) else Level.SIGN
-        case ast.Compare():
-            return Level.COMPARISON
         case ast.IfExp() | ast.Lambda():
             return Level.ARGUMENT
-        case ast.Constant(int()):
+        case ast.Tuple():
+            return Level.TUPLE
+        case ast.Yield() | ast.YieldFrom() | ast.NamedExpr():
+            return Level.YIELD
+        case ast.Constant(int()) | ast.Await():
             return Level.POWER
     return Level.ATOM
 
@@ -73,33 +75,20 @@ def _level_of(node: ast.AST) -> Level:
 def needed(node: ast.AST, parent: ast.AST) -> Level:
     """How tightly an expression must bind to stand where `node` does."""
     match parent:
-        case ast.BinOp(left, op):
-            return Level(_level_of(parent) + ((node is left) == isinstance(op, ast.Pow)))
-        case ast.Compare():
+        case ast.BinOp(_, ast.Pow(), right):
+            return Level.SIGN if node is right else Level.ATOM
+        case ast.BinOp(_, _, right):
+            return Level(level_of(parent) + 1) if node is right else level_of(parent)
+        case ast.Compare() | ast.Starred():
             return Level.BIT_OR
         case ast.BoolOp() | ast.UnaryOp():
-            return _level_of(parent)
-        case ast.Attribute(owner) | ast.Subscript(owner) | ast.Call(owner) if node is owner:
+            return level_of(parent)
+        case ast.Attribute(owner) | ast.Subscript(owner) | ast.Call(owner) | ast.Await(owner) if node is owner:
             return Level.ATOM
-        case ast.Starred():
-            return Level.BIT_OR
+        case ast.For(target) | ast.comprehension(target) if node is target:
+            return Level.TUPLE
         case ast.IfExp() | ast.comprehension():
             return Level.OR
-        case ast.Assign() | ast.Return() | ast.Expr():
+        case ast.Assign() | ast.Return() | ast.Expr() | ast.Subscript():
             return Level.TUPLE
     return Level.ARGUMENT
-
-
-def fit(text: str, level: Level) -> str:
-    """An expression, in parentheses if it binds less tightly than `level` or would break across lines."""
-    if text.isidentifier() or text.startswith("*"):
-        return text
-    try:
-        node = ast.parse(text, mode="eval").body
-    except SyntaxError:
-        return f"({text})"
-    if isinstance(node, ast.Tuple):
-        # Only parentheses around the whole tuple let a subscript apply to all of it.
-        is_enclosed = text.endswith(")") and isinstance(ast.parse(f"{text}[0]", mode="eval").body, ast.Subscript)
-        return text if is_enclosed or level == Level.TUPLE else f"({text})"
-    return text if _level_of(node) >= level or node.col_offset > 0 else f"({text})"

@@ -7,7 +7,7 @@ from functools import partial
 from msfix.analysis.code import Code
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 from . import consumers, trampoline

@@ -11,11 +11,11 @@ from msfix.analysis.effects import is_pure, is_stable, side_effect
 from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS, Function
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist, loop_names, result_name
-from msfix.rewrite.inlining import Inlining
-from msfix.rewrite.outline import Branch, Jump, Part, Repeat, header_remark, land, outline, render
-from msfix.rewrite.precedence import Level, fit
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.hoisting import hoist, loop_names, result_name
+from msfix.rewrite.legacy.inlining import Inlining
+from msfix.rewrite.legacy.outline import Branch, Jump, Part, Repeat, header_remark, land, outline, render
+from msfix.rewrite.legacy.precedence import Level, fit
 
 _TAKE_ALL = ("list", "tuple", "sorted", "min", "max")
 _END, _NEXT = Jump("end"), Jump("next")

@@ -8,8 +8,8 @@ from msfix.analysis.control import without_docstring
 from msfix.errors import Refusal
 from msfix.graph.calls import arguments
 from msfix.graph.scopes import Function, last_name
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.outline import Leave, Part, outline, render
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.outline import Leave, Part, outline, render
 
 
 def replace(rewrite: Rewrite, reference: ast.expr, generator: Function) -> bool:

@@ -9,7 +9,7 @@ from msfix.analysis.control import conditions_around, names_read, within
 from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS, Function
-from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.legacy.editor import Rewrite
 from msfix.rule import Problem, Rule
 
 from . import pair, step, tail

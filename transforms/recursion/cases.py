@@ -21,9 +21,9 @@ from msfix.graph import framework
 from msfix.graph.calls import arguments
 from msfix.graph.names import made_by
 from msfix.graph.scopes import COMPREHENSIONS
-from msfix.rewrite.editor import Changes, Rewrite, assignment
-from msfix.rewrite.outline import Branch, Jump, Part, land, outline, render
-from msfix.rewrite.precedence import Level, fit
+from msfix.rewrite.legacy.editor import Changes, Rewrite, assignment
+from msfix.rewrite.legacy.outline import Branch, Jump, Part, land, outline, render
+from msfix.rewrite.legacy.precedence import Level, fit
 
 # Statements to run, or the one expression to return.
 Body = Sequence[ast.stmt] | ast.expr

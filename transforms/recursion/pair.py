@@ -5,8 +5,8 @@ import ast
 from msfix.analysis.control import names_read, within
 from msfix.analysis.values import evaluate
 from msfix.errors import Refusal
-from msfix.rewrite.outline import Leave, Part, Repeat
-from msfix.rewrite.precedence import Level
+from msfix.rewrite.legacy.outline import Leave, Part, Repeat
+from msfix.rewrite.legacy.precedence import Level
 
 from .cases import BaseCase, Recursion, nodes_of
 from .step import check_shape

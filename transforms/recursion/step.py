@@ -4,10 +4,10 @@ import ast
 
 from msfix.analysis.control import names_bound, names_read, within
 from msfix.errors import Refusal
-from msfix.rewrite.editor import assignment
-from msfix.rewrite.hoisting import check_order
-from msfix.rewrite.outline import Part, Repeat, outline
-from msfix.rewrite.precedence import Level
+from msfix.rewrite.legacy.editor import assignment
+from msfix.rewrite.legacy.hoisting import check_order
+from msfix.rewrite.legacy.outline import Part, Repeat, outline
+from msfix.rewrite.legacy.precedence import Level
 
 from .cases import DONE, Body, Recursion, nodes_of
 

@@ -3,8 +3,8 @@
 import ast
 
 from msfix.analysis.control import always_leaves
-from msfix.rewrite.outline import Leave, Part, Repeat, outline
-from msfix.rewrite.precedence import Level
+from msfix.rewrite.legacy.outline import Leave, Part, Repeat, outline
+from msfix.rewrite.legacy.precedence import Level
 
 from .cases import DONE, Body, Recursion
 

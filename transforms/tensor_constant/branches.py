@@ -11,8 +11,8 @@ from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.seeds import Witness, seed_before
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.seeds import Witness, seed_before
 from msfix.rule import Problem
 
 from .counters import Counters, dtype_of, other_operand

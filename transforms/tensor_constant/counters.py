@@ -10,9 +10,9 @@ from msfix.analysis.values import ARITHMETIC, COMPARISONS, NUMBERS, Kind
 from msfix.errors import Refusal
 from msfix.graph.framework import FLOAT_DTYPES
 from msfix.graph.scopes import Binding, Function
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.precedence import OPERATORS, Level, fit
-from msfix.rewrite.seeds import Witness
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.precedence import OPERATORS, Level, fit
+from msfix.rewrite.legacy.seeds import Witness
 
 
 def dtype_of(code: Code, bindings: Collection[Binding]) -> str:

@@ -7,7 +7,7 @@ from msfix.analysis.code import Code
 from msfix.analysis.control import Loop, conditions_around, is_endless, jumps, names_read, number, within
 from msfix.analysis.shapes import carried
 from msfix.graph.scopes import Binding
-from msfix.rewrite.editor import Changes, Rewrite
+from msfix.rewrite.legacy.editor import Changes, Rewrite
 
 
 def constant_counters(code: Code, loop: Loop) -> set[str]:

@@ -12,9 +12,9 @@ from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.precedence import Level, fit
-from msfix.rewrite.seeds import seed_before, sole_start
+from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.legacy.precedence import Level, fit
+from msfix.rewrite.legacy.seeds import seed_before, sole_start
 from msfix.rule import Problem
 
 from .counters import Counters, dtype_of

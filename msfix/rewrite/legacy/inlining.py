@@ -2,14 +2,14 @@
 
 import ast
 
-from ..analysis.control import names_bound, number, within, without_docstring
-from ..errors import Refusal
-from ..graph.calls import arguments
-from ..graph.names import External
-from ..graph.scopes import DEFINITIONS, Function, Scope
+from ...analysis.control import names_bound, number, within, without_docstring
+from ...errors import Refusal
+from ...graph.calls import arguments
+from ...graph.names import External
+from ...graph.scopes import DEFINITIONS, Function, Scope
+from ..spelling import Import
 from .editor import Rewrite
 from .outline import Expansions, Part, outline
-from .spelling import Import
 
 
 class Inlining:

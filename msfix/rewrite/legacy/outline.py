@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from ..analysis.control import always_leaves
-from ..errors import Refusal
-from ..graph.scopes import blocks, first_line, statements
+from ...analysis.control import always_leaves
+from ...errors import Refusal
+from ...graph.scopes import blocks, first_line, statements
 from . import layout
 from .editor import Changes, Rewrite
 from .precedence import Level

@@ -3,13 +3,13 @@
 import ast
 from collections.abc import Collection, Iterable
 
-from ..analysis import operations
-from ..analysis.control import conditions_around, number, same, within
-from ..analysis.effects import is_pure
-from ..analysis.values import NUMBERS, Kind
-from ..errors import Refusal
-from ..graph.framework import FLOAT_DTYPES
-from ..graph.scopes import Binding
+from ...analysis import operations
+from ...analysis.control import conditions_around, number, same, within
+from ...analysis.effects import is_pure
+from ...analysis.values import NUMBERS, Kind
+from ...errors import Refusal
+from ...graph.framework import FLOAT_DTYPES
+from ...graph.scopes import Binding
 from .editor import Rewrite
 from .precedence import Level, fit
 
