@@ -2,7 +2,7 @@
 
 import re
 from enum import Flag, auto
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 
 from .errors import MsfixError
@@ -83,3 +83,11 @@ def describe(compilers: Compiler) -> str:
     if Compiler.STRICT in compilers:
         parts.append("strict")
     return ", ".join(parts) or "none"
+
+
+@cache
+def parse(words: str) -> Compiler:
+    """The set of compilers that `describe` put in these words."""
+    named = {"all": Compiler.ALL, "none": Compiler(0), "strict": Compiler.STRICT}
+    runs = [part.split(" to ") for part in words.split(", ")]
+    return reduce(or_, (named[run[0]] if run[0] in named else between(run[0], run[-1]) for run in runs))

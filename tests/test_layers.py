@@ -5,7 +5,19 @@ from importlib.util import resolve_name
 
 from harness.fixtures import ROOT
 
-CORE = ["errors", "compilers", "settings", "sources", "graph", "analysis", "rewrite", "rule", "transforms", "engine"]
+CORE = [
+    "errors",
+    "compilers",
+    "catalog",
+    "settings",
+    "sources",
+    "graph",
+    "analysis",
+    "rewrite",
+    "rule",
+    "transforms",
+    "engine",
+]
 ORDER = [*CORE, "api", "logs", "verify", "lsp", "cli", "__main__"]
 
 

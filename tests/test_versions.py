@@ -2,7 +2,7 @@
 
 import pytest
 
-from msfix.compilers import Compiler, between, describe, measured, since, until
+from msfix.compilers import Compiler, between, describe, measured, parse, since, until
 
 
 @pytest.mark.parametrize(
@@ -24,3 +24,4 @@ def test_a_target_stands_for_the_nearest_known_version(target, known):
 )
 def test_a_set_of_versions_in_words(compilers, words):
     assert describe(compilers) == words
+    assert parse(words) == compilers

@@ -1,0 +1,193 @@
+"""Makes the same call in PyNative mode and in graph mode, and says whether it works, fails or differs."""
+
+import ast
+import copy
+import importlib.util
+import itertools
+import os
+import re
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import mindspore
+import numpy as np
+from mindspore import Tensor, ops
+
+import examples
+import python_samples
+import tables
+from examples import kind, plain, same
+
+NETWORK = """\
+from mindspore import Tensor, nn, ops
+
+
+class Probe(nn.Cell):
+    def construct(self, {inputs}):
+        {body}
+"""
+# Values that show more than an option's default does.
+TELLING_VALUES = {"axis": 0, "dim": 0, "keepdims": True, "keepdim": True, "keep_dims": True, "descending": True}
+_numbers = itertools.count()
+
+
+def in_graph(statements, names):
+    """Run statements as the body of a network. The Tensors among `names` are its inputs, and the rest its globals."""
+    inputs = {name: Tensor(value.asnumpy().copy()) for name, value in names.items() if isinstance(value, Tensor)}
+    path = Path(f"probe_{os.getpid()}_{next(_numbers)}.py").resolve()
+    path.write_text(NETWORK.format(inputs=", ".join(inputs), body="\n        ".join(statements)))
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    vars(module).update(names)
+    mindspore.set_context(mode=mindspore.GRAPH_MODE)
+    try:
+        return plain(module.Probe()(*inputs.values()))
+    finally:
+        mindspore.set_context(mode=mindspore.PYNATIVE_MODE)
+        path.unlink()
+
+
+def eagerly(expression, names):
+    fresh = {
+        name: Tensor(value.asnumpy().copy()) if isinstance(value, Tensor) else value for name, value in names.items()
+    }
+    return eval(expression, {"ops": ops, "Tensor": Tensor, **fresh})
+
+
+def verdict(statements, names, expected):
+    try:
+        found = in_graph(statements, names)
+    except Exception as error:
+        return f"fails: {type(error).__name__}: {' '.join(str(error).split())[:200]}"
+    if same(expected, found):
+        return "works"
+    return "first" if isinstance(expected, list) and expected and same(expected[0], found) else "differs"
+
+
+def tensor_method(name, member):
+    """Map each form of a call, such as "max(_, keepdims=)", to its verdict. Forms that fail eagerly are left out."""
+    method, found = name.rpartition(".")[2], {}
+    receiver, given, named = _example(name, member)
+    for signature in tables.signatures(member) or [[f"value{index}" for index in range(len(given))]]:
+        values = _values(signature, given, named)
+        for by_position, by_name in _forms(signature, values):
+            form = f"{method}({', '.join(['_'] * len(by_position) + [f'{each}=' for each in by_name])})"
+            arguments = [f"{each}_" for each in by_position] + [f"{each}={each}_" for each in by_name]
+            names = {"x": receiver, **{f"{each}_": values[each] for each in (*by_position, *by_name)}}
+            if form not in found and (outcome := _compare(method, arguments, names)):
+                found[form] = outcome
+    return found
+
+
+def _compare(method, arguments, names):
+    call = f"x.{method}({', '.join(arguments)})"
+    try:
+        result = eagerly(call, names)
+        expected = plain(result)
+        is_steady = same(expected, plain(eagerly(call, names)))
+    except Exception:
+        return None
+    if kind(result) in ("", "None"):
+        return None
+    outcome = {"verdict": verdict([f"return {call}"], names, expected)}
+    if not is_steady and not outcome["verdict"].startswith("fails"):
+        outcome["verdict"] = "works"
+    if outcome["verdict"] != "works" and is_steady and hasattr(ops, method):
+        twin = f"ops.{method}({', '.join(['x', *arguments])})"
+        with suppress(Exception):
+            agrees = same(expected, plain(eagerly(twin, names)))
+            outcome["function"] = agrees and verdict([f"return {twin}"], names, expected) == "works"
+    return outcome
+
+
+def _example(name, member):
+    try:
+        _, (receiver, *given), named = examples.example_call(name, member)
+    except Exception:
+        return Tensor(np.array([[0.9, 0.2, 0.4], [0.3, 0.8, 0.1], [0.5, 0.6, 0.7]], np.float32)), [], {}
+    return receiver, given, named
+
+
+def _values(signature, given, named):
+    """A value for each parameter that has a telling one, one in the example, or a default."""
+    values = {}
+    for parameter in signature:
+        name, _, default = parameter.partition("=")
+        with suppress(ValueError, SyntaxError):
+            values[name] = ast.literal_eval(default)
+        if name in TELLING_VALUES:
+            values[name] = TELLING_VALUES[name]
+    names = [parameter.partition("=")[0] for parameter in signature]
+    if any(name.startswith("*") and name != "*" for name in names[:1]):
+        return {f"value{index}": value for index, value in enumerate(given)}
+    return {
+        **values,
+        **{name: value for name, value in {**dict(zip(names, given)), **named}.items() if value is not None},
+    }
+
+
+def _forms(signature, values):
+    """Yield the parameters to pass by position and by name: every count of the first, and each keyword."""
+    if "value0" in values:
+        yield list(values), []
+        return
+    names = [each.partition("=")[0] for each in signature]
+    positional = list(itertools.takewhile(lambda name: name in values, names))
+    required = [each for each in signature if "=" not in each and not each.startswith("*")]
+    if not set(required) <= set(positional):
+        return
+    for count in range(len(required), len(positional) + 1):
+        yield positional[:count], []
+    for index, name in enumerate(names):
+        if name in required:
+            yield required[:index], required[index:]
+        elif name in values:
+            yield required, [name]
+            if len(required) < min(index, len(positional)):
+                yield positional[: len(required) + 1], [name]
+
+
+def python_call(call):
+    """What a call of a builtin or of a container's method gives and changes, and its verdict."""
+    tensors = {"scalar": Tensor(np.float32(1.5)), "vector": Tensor(np.array([2, 0.5, 1], np.float32))}
+    used = [name for name in python_samples.OPERANDS if name not in tensors and re.search(rf"\b{name}\b", call)]
+    setup = [f"{name} = {python_samples.OPERANDS[name]}" for name in used]
+    names = dict(tensors)
+    exec("\n".join(setup), names)
+    before = copy.deepcopy(plain([names[name] for name in used]))
+    try:
+        result = eval(call, {"Tensor": Tensor, **names})
+    except Exception:
+        return None
+    changes = not same(before, plain([names[name] for name in used]))
+    # The network returns only what every version can return: a tuple, number or Tensor.
+    if changes:
+        reading = f"[{used[0]}[key] for key in {used[0]}.keys()]" if isinstance(names[used[0]], dict) else used[0]
+        statements = [call if result is None else f"taken = {call}"]
+        value = f"(len({used[0]}), {reading})" if names[used[0]] else f"len({used[0]})"
+    else:
+        statements, value = [f"result = {call}"], _reading_of(result)
+        names["result"] = eval(call, {"Tensor": Tensor, **names})
+    expected = plain(eval(value, names))
+    outcome = verdict([*setup, *statements, f"return scalar, {value}"], tensors, [plain(tensors["scalar"]), expected])
+    return {"verdict": outcome, "effect": "writes" if changes else "pure", "result": kind(result)}
+
+
+def _reading_of(result):
+    """An expression that shows `result`, with a loop where that is how such a value is used."""
+    if isinstance(result, slice):
+        return "vector[result]"
+    if isinstance(result, type):
+        return "result == int"
+    if not isinstance(result, Iterable) or isinstance(result, Tensor):
+        return "result"
+    items = list(result.values() if isinstance(result, dict) else result)
+    if not items or isinstance(result, str):
+        return "len(result)"
+    if isinstance(result, dict):
+        return f"result[{next(iter(result))!r}]"
+    item = {tuple: "each[-1]", str: "each == 'a'"}.get(type(items[0]), "each")
+    return f"[{item} for each in result]"
