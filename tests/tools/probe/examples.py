@@ -8,6 +8,7 @@ from contextlib import suppress
 import mindspore
 import numpy as np
 from mindspore import Tensor, nn, ops
+
 from tables import documentation
 
 SKIPPED_CALLS = ("set_context", "set_device", "init", "print")

@@ -7,10 +7,11 @@ import json
 import sys
 from pathlib import Path
 
+import mindspore
+
 import calls
 import examples
 import forking
-import mindspore
 import python_samples
 import tables
 
