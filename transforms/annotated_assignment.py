@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.survey import Survey
-from msfix.compilers import Compiler
+from msfix.compilers import until
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem, Rule
 
@@ -25,7 +25,7 @@ PATTERN = Pattern(
     triggers=(ast.AnnAssign,),
     check=check,
     advice="Drop the annotation.",
-    fails=Compiler.OLD,
+    fails=until("2.2"),
     messages=("Unsupported statement 'AnnAssign'",),
 )
 RULE = Rule(

@@ -4,58 +4,69 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.code import Code
-from msfix.analysis.effects import is_pure, is_stable
+from msfix.analysis.effects import is_stable
+from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
-from msfix.rewrite.legacy.editor import Rewrite
-from msfix.rewrite.legacy.outline import Branch, Part, outline, render
-from msfix.rewrite.legacy.precedence import Level, fit
-from msfix.rule import Problem, Rule
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.pieces import Block, Expression, Hole
+from msfix.rule import Pattern, Problem, Rule
+
+_CASE = """
+    if $test:
+        $body
+    else:
+        $others
+"""
 
 
-def check(code: Code) -> Iterator[Problem]:
-    for statement in code.nodes(ast.Match):
-        yield Problem(statement, "Graph mode does not support `match`.", partial(fix, statement))
+def check(statement: ast.Match, code: Survey) -> Iterator[Problem]:
+    yield Problem(statement, "Graph mode does not support `match`.", partial(fix, statement))
 
 
 def fix(statement: ast.Match, rewrite: Rewrite) -> None:
-    subject, setup = rewrite.text(statement.subject, level=Level.BIT_OR), []
-    guards = [case.guard for case in statement.cases if case.guard]
-    if not is_stable(rewrite.code, statement.subject) or not is_pure(rewrite.code, *guards):
+    code, cases = rewrite.code, statement.cases
+    subject: Hole = statement.subject
+    setup: Block = []
+    if not is_stable(code, statement.subject) or not code.is_pure(*(case.guard for case in cases if case.guard)):
         subject = rewrite.fresh("subject")
-        setup.append(f"{subject} = {rewrite.text(statement.subject)}")
-    chain: list[Part] = []
-    for case in reversed(statement.cases):
-        body, pattern = outline(rewrite, case.body), case.pattern
-        if isinstance(pattern, ast.MatchAs) and not pattern.pattern and not (pattern.name and case.guard):
-            tests, body = [], [f"{pattern.name} = {subject}", *body] if pattern.name else body
-        else:
-            tests = [_test(rewrite, pattern, subject)]
-        if case.guard:
-            tests = [fit(test, Level.AND) for test in (*tests, rewrite.text(case.guard))]
-        remark = rewrite.remark(pattern.lineno) if case.body[0].lineno > pattern.lineno else ""
-        chain = [Branch(" and ".join(tests), body, chain, remark=remark)] if tests else body
-    rewrite.replace_block([statement], render(rewrite, [*setup, *chain]))
+        setup = rewrite.assignment([subject], statement.subject)
+    chain: Block = []
+    lines_above: list[ast.AST] = [statement.subject, *(case.body[-1] for case in cases)]
+    for case, above in reversed(list(zip(cases, lines_above, strict=False))):
+        body = rewrite.notes_between(above, case.body[0]) + rewrite.block(case.body)
+        match case:
+            case ast.match_case(ast.MatchAs(None, name), None):
+                chain = rewrite.assignment([name], subject) + body if name else body
+            case ast.match_case(ast.MatchAs(None, None), guard):
+                chain = rewrite.statements(_CASE, test=guard, body=body, others=chain)
+            case ast.match_case(pattern, guard):
+                tests: list[Hole] = [_test(rewrite, pattern, subject), *filter(None, [guard])]
+                chain = rewrite.statements(_CASE, test=rewrite.joined(ast.And(), tests), body=body, others=chain)
+    rewrite.replace(statement, setup + chain)
 
 
-def _test(rewrite: Rewrite, pattern: ast.pattern, subject: str) -> str:
+def _test(rewrite: Rewrite, pattern: ast.pattern, subject: Hole) -> Expression:
     match pattern:
         case ast.MatchValue(value):
-            return f"{subject} == {rewrite.text(value)}"
-        case ast.MatchSingleton(value):
-            return f"{subject} is {value}"
+            return rewrite.expression("$subject == $value", subject=subject, value=value)
+        case ast.MatchSingleton(singleton):
+            return rewrite.expression("$subject is $value", subject=subject, value=singleton)
         case ast.MatchOr(patterns):
-            return " or ".join(_test(rewrite, each, subject) for each in patterns)
+            return rewrite.joined(ast.Or(), [_test(rewrite, each, subject) for each in patterns])
     raise Refusal(f"the pattern {rewrite.code.quote(pattern)} takes a value apart")
 
 
+PATTERN = Pattern(
+    triggers=(ast.Match,),
+    check=check,
+    advice="Write the cases as `if` and `elif`.",
+    messages=("Unsupported statement 'Match'",),
+)
 RULE = Rule(
     name="match-statement",
     summary="`match` in graph code",
     explanation="The compiler has no `match`. Patterns that are literals or dotted names mean the same as `==`.",
-    advice="Write the cases as `if` and `elif`.",
     symptom="Unsupported statement 'Match'.",
-    messages=("Unsupported statement 'Match'",),
-    check=check,
+    patterns=(PATTERN,),
     order=10,
 )

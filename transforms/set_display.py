@@ -4,52 +4,61 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.code import Code
-from msfix.analysis.values import Kind
+from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
+from msfix.analysis.values import NUMBERS, Kind
 from msfix.errors import Refusal
-from msfix.rewrite.legacy.editor import Rewrite
-from msfix.rule import Problem, Rule
+from msfix.graph.framework import DTYPES
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Pattern, Problem, Rule
+
+_PLAIN = (*NUMBERS, Kind.BOOL, Kind.STRING, Kind.NONE)
 
 
-def check(code: Code) -> Iterator[Problem]:
-    sets: list[ast.Set | ast.SetComp] = [*code.nodes(ast.Set), *code.nodes(ast.SetComp)]
-    for node in sets:
-        yield Problem(node, "Graph mode does not support sets.", partial(fix, node))
+def check(node: ast.Set | ast.SetComp, code: Survey) -> Iterator[Problem]:
+    yield Problem(node, "Graph mode does not support sets.", partial(fix, node))
 
 
 def fix(node: ast.Set | ast.SetComp, rewrite: Rewrite) -> None:
     code = rewrite.code
-    held = [binding for bindings in code.scope.bindings.values() for binding in bindings if binding.value is node]
-    uses: list[ast.expr] = [use for binding in held for use in code.flow.uses(binding)] if held else [node]
-    if not all(_is_searched(code, use) for use in uses) or any(
-        getattr(each.node, "id", "") in code.flow.captured for each in held
-    ):
-        raise Refusal("it is used for more than `in`, where order and duplicates would show")
+    sought = [_sought(code, use) for use in _uses(code, node)]
     items = node.elts if isinstance(node, ast.Set) else [node.elt]
-    if any(code.values(item).may_be(Kind.TENSOR) for item in items):
-        raise Refusal("a set finds a Tensor by identity, and a tuple by value")
-    start, end = rewrite.source.span(node)
-    opening, closing = "[]" if isinstance(node, ast.SetComp) else "()"
-    lacks_comma = (
-        len(items) == 1 and opening == "(" and "," not in rewrite.source.text[rewrite.source.span(items[0])[1] : end]
-    )
-    rewrite.edit(start, start + 1, opening)
-    rewrite.edit(end - 1, end, "," * lacks_comma + closing)
+    # A set finds a Tensor by identity, and a tuple by value. But no Tensor equals a word or a dtype.
+    if not all(_is_label(code, item) for item in items):
+        for each in (*items, *sought):
+            code.require(each, *_PLAIN)
+    rewrite.replace(node, rewrite.as_sequence(node))
 
 
-def _is_searched(code: Code, node: ast.expr) -> bool:
+def _uses(code: Proof, node: ast.expr) -> list[ast.expr]:
+    """The set itself, or the reads of the variable that holds it."""
     match code.parent(node):
-        case ast.Compare(_, [ast.In() | ast.NotIn()], [container]):
-            return container is node
-    return False
+        case ast.Assign([ast.Name(name)]) if name not in code.flow.captured | code.scope.outer_names:
+            return [use for each in code.scope.bindings[name] if each.value is node for use in code.flow.uses(each)]
+    return [node]
 
 
+def _sought(code: Proof, use: ast.expr) -> ast.expr:
+    match code.parent(use):
+        case ast.Compare(item, [ast.In() | ast.NotIn()], [container]) if container is use:
+            return item
+    raise Refusal("it is used for more than `in`, where order and duplicates would show")
+
+
+def _is_label(code: Proof, item: ast.expr) -> bool:
+    return code.proved(item).are(Kind.STRING, Kind.NONE) or code.external(item).rpartition(".")[2] in DTYPES
+
+
+PATTERN = Pattern(
+    triggers=(ast.Set, ast.SetComp),
+    check=check,
+    advice="Use a tuple, or compute the set in `__init__` and keep `tuple(sorted(...))` of it.",
+    messages=("Unsupported expression 'Set(Comp)?'",),
+)
 RULE = Rule(
     name="set-display",
     summary="a set display or comprehension",
     explanation="The compiler has no sets. For a test with `in`, a tuple gives the same answer.",
-    advice="Use a tuple, or compute the set in `__init__` and keep `tuple(sorted(...))` of it.",
     symptom="Unsupported expression 'Set'.",
-    messages=("Unsupported expression 'Set(Comp)?'",),
-    check=check,
+    patterns=(PATTERN,),
 )

@@ -4,16 +4,16 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.code import Code
 from msfix.analysis.control import position, within
+from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function, blocks, first_line
-from msfix.rewrite.legacy.editor import Rewrite
-from msfix.rule import Problem, Rule
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Pattern, Problem, Rule
 
 
-def check(code: Code) -> Iterator[Problem]:
-    node, source = code.function.node, code.source
+def check(function: Function, code: Survey) -> Iterator[Problem]:
+    node, source = function.node, code.source
     is_read_alone = not (isinstance(code.scope.parent, Function) and code.scope.parent in code.graph)
     if isinstance(node, ast.Lambda) or not node.col_offset or not is_read_alone:
         return
@@ -42,18 +42,21 @@ def fix(lines: list[int], rewrite: Rewrite) -> None:
         around = [each for each in simple if each.lineno < line <= (each.end_lineno or 0)]
         model = next(iter(around or (each for each in statements if each.lineno >= line)), statements[-1])
         deeper = rewrite.unit if around and not isinstance(getattr(model, "value", None), ast.Constant) else ""
-        start = source.line_start(line)
-        rewrite.edit(start, start + len(source.indentation(line)), source.indentation(model.lineno) + deeper)
+        rewrite.indent(line, source.indentation(model.lineno) + deeper)
 
 
+PATTERN = Pattern(
+    triggers=(Function,),
+    check=check,
+    advice="Indent the line at least as far as the `def`; write a string's line breaks as \\n.",
+    messages=("incorrect indentations",),
+)
 RULE = Rule(
     name="source-indentation",
     summary="a comment or docstring line indented less than its `def`",
     explanation="The compiler cuts a function out of its file and removes the common indentation. One line further "
     "left, even a comment, leaves text that does not parse.",
-    advice="Indent the line at least as far as the `def`; write a string's line breaks as \\n.",
     symptom="There are incorrect indentations in definition or comment of function",
-    messages=("incorrect indentations",),
-    check=check,
+    patterns=(PATTERN,),
     order=5,
 )

@@ -16,8 +16,8 @@ from ..graph.reach import GraphCode
 from ..graph.scopes import Class, Function, Scope, blocks, last_name
 from ..rewrite.building import outermost_function
 from ..rewrite.editor import Patch, Rewrite
+from ..rewrite.imports import requirement_edits
 from ..rewrite.legacy.editor import Rewrite as TextRewrite
-from ..rewrite.spelling import requirement_edits
 from ..rule import Pattern, Problem, Rule
 from ..settings import Settings
 from .findings import Finding, Link

@@ -11,7 +11,7 @@ from ..graph.imports import Importer
 from ..graph.project import Project
 from ..graph.reach import GraphCode
 from ..graph.scopes import Module
-from ..rewrite.spelling import requirement_edits
+from ..rewrite.imports import requirement_edits
 from ..sources.store import Store
 from ..sources.text import Edit, Source
 from .checking import Check, SettingsOf

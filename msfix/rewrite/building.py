@@ -13,9 +13,10 @@ from ..errors import Refusal
 from ..graph.scopes import Function, Scope
 from . import templates, trees
 from .copying import Copier, is_several
+from .imports import Helper, Requirement
 from .pieces import Block, Changes, Draft, Expression, Hole, Statement
 from .precedence import OPERATORS, Operator
-from .spelling import Helper, Requirement, spell
+from .spelling import spell
 from .templates import Place, Slot
 
 _PAIRS = [(ast.Eq, ast.NotEq), (ast.Is, ast.IsNot), (ast.In, ast.NotIn), (ast.Lt, ast.GtE), (ast.Gt, ast.LtE)]

@@ -79,9 +79,10 @@ class Copier:
         if not above and not lines.remark(self.source, original)[1]:
             return [*notes, *block]
         present = trees.comments(block)
-        return [*([] if above and above[0] in present else notes), *self._remarked(block, original, present)]
+        return [*([] if above and above[0] in present else notes), *self.remarked(block, original, present)]
 
-    def _remarked(self, block: Block, original: ast.stmt, present: Collection[str]) -> Block:
+    def remarked(self, block: Block, original: ast.stmt, present: Collection[str] = ()) -> Block:
+        """New statements with the comment that stands beside another, unless it is among those `present`."""
         space, comment = lines.remark(self.source, original)
         if not comment or comment in present:
             return block
@@ -104,6 +105,9 @@ class Copier:
 
     def _statement(self, node: ast.stmt, changes: Changes) -> Block:
         before, after = self._draft.before.pop(node, []), self._draft.after.pop(node, [])
+        if self._draft.follows(node):
+            del self._draft.replaced[node]
+            return after
         if node in changes or node in self._draft.replaced:
             self._draft.runs.pop(node, None)
             new = changes[node] if node in changes else self._draft.replaced.pop(node)

@@ -11,8 +11,8 @@ from ..graph.scopes import Scope, first_line
 from ..sources.text import Edit
 from . import lines, trees
 from .building import Builder
+from .imports import Requirement
 from .pieces import Block, Expression, Hole
-from .spelling import Requirement
 
 
 class Patch(NamedTuple):
@@ -132,7 +132,7 @@ class Rewrite(Builder):
         left = _left_behind(lines.comments_between(source, start, end), taken)
         if (remark := lines.remark(source, first)[1]) in left:
             left.remove(remark)
-            block = self._remarked(block, first, ())
+            block = self.remarked(block, first)
         block = [*map(trees.note, left), *block]
         if lines.is_elif(source, first):
             text = trees.write_else(block, source.indentation(first.lineno), self.unit)

@@ -60,6 +60,16 @@ def clause_loops(rewrite: Rewrite, clauses: list[ast.comprehension], body: Block
     return body
 
 
+def store_item(rewrite: Rewrite, mapping: str, key: ast.expr, value: ast.expr, changes: Changes | None = None) -> Block:
+    """`mapping[key] = value`. Unlike a display that evaluates the value first, so the key waits where that shows."""
+    code, index, item = rewrite.code, rewrite.copy(key, changes), rewrite.copy(value, changes)
+    if code.is_pure(key, value) or is_stable(code, key):
+        return rewrite.statements("$mapping[$index] = $item", mapping=mapping, index=index, item=item)
+    held = rewrite.fresh("key", "own_key")
+    store = rewrite.statements("$mapping[$held] = $item", mapping=mapping, held=held, item=item)
+    return rewrite.assignment([held], index) + store
+
+
 def hoist(
     rewrite: Rewrite,
     node: ast.expr,

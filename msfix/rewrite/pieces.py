@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..sources.text import Edit
+from .imports import Requirement
 from .precedence import Level
-from .spelling import Requirement
 
 if TYPE_CHECKING:
     import libcst

@@ -14,7 +14,8 @@ from ...analysis.proof import Proof
 from ...errors import Refusal
 from ...graph.scopes import Function, Scope, first_line
 from ...sources.text import Edit, comments_in, splice
-from ..spelling import Helper, Requirement, spell
+from ..imports import Helper, Requirement
+from ..spelling import spell
 from . import layout
 from .precedence import COMPARATORS, Level, fit, needed
 

@@ -7,7 +7,7 @@ from ...errors import Refusal
 from ...graph.calls import arguments
 from ...graph.names import External
 from ...graph.scopes import DEFINITIONS, Function, Scope
-from ..spelling import Import
+from ..imports import Import
 from .editor import Rewrite
 from .outline import Expansions, Part, outline
 

@@ -1,0 +1,37 @@
+"""`a is b` becomes `a == b`."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from msfix.analysis.survey import Survey
+from msfix.compilers import Compiler
+from msfix.graph.framework import DTYPES
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Pattern, Problem
+
+
+def check(test: ast.Compare, code: Survey) -> Iterator[Problem]:
+    match test:
+        case ast.Compare(_, _, [ast.Constant(bool() | None)]):
+            pass
+        case ast.Compare(_, [ast.Is() | ast.IsNot()]):
+            yield Problem(test, "This version supports `is` only with None, True and False.", partial(fix, test))
+
+
+def fix(test: ast.Compare, rewrite: Rewrite) -> None:
+    code, [operator], [other] = rewrite.code, test.ops, test.comparators
+    name = code.external(other)
+    if not (name.startswith("mindspore.") and name.rpartition(".")[2] in DTYPES):
+        code.assume("`==` also holds for an equal value that is another object.")
+    template = "$one == $other" if isinstance(operator, ast.Is) else "$one != $other"
+    rewrite.replace(test, template, one=test.left, other=other)
+
+
+PATTERN = Pattern(
+    triggers=(ast.Compare,),
+    check=check,
+    advice="Compare the values with `==`.",
+    fails=Compiler.OLD,
+    messages=("For syntax like 'a is",),
+)

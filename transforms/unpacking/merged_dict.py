@@ -1,0 +1,40 @@
+"""`{**a, **b}` becomes loops that fill a dict."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from msfix.analysis.survey import Survey
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist, result_name, store_item
+from msfix.rule import Pattern, Problem
+
+_ADD_ALL = """
+    for $key, $value in $other.items():
+        $merged[$key] = $value
+"""
+
+
+def check(display: ast.Dict, code: Survey) -> Iterator[Problem]:
+    if None in display.keys:
+        yield Problem(display, "Graph mode mistranslates `**` in a dict display.", partial(fix, display))
+
+
+def fix(display: ast.Dict, rewrite: Rewrite) -> None:
+    merged, key, value = result_name(rewrite, display, "merged"), rewrite.fresh("key"), rewrite.fresh("value")
+    pairs, first = list(zip(display.keys, display.values, strict=True)), display.keys.index(None)
+    block = rewrite.assignment([merged], rewrite.mapping(pairs[:first]))
+    for own_key, item in pairs[first:]:
+        if own_key:
+            block += store_item(rewrite, merged, own_key, item)
+        else:
+            block += rewrite.statements(_ADD_ALL, key=key, value=value, other=item, merged=merged)
+    hoist(rewrite, display, block, merged)
+
+
+PATTERN = Pattern(
+    triggers=(ast.Dict,),
+    check=check,
+    advice="Start with `{}`, and copy the other dict's items in a loop.",
+    messages=("make_dictkey",),
+)

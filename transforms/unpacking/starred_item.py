@@ -1,0 +1,43 @@
+"""`(*a, b)` becomes `tuple(a) + (b,)`."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+
+from msfix.analysis.survey import Survey
+from msfix.compilers import until
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.pieces import Expression
+from msfix.rule import Pattern, Problem
+
+
+def check(star: ast.Starred, code: Survey) -> Iterator[Problem]:
+    display = code.parent(star)
+    if isinstance(display, ast.Tuple | ast.List) and isinstance(display.ctx, ast.Load):
+        yield Problem(display, "This version does not support `*` here.", partial(fix, display))
+
+
+def fix(display: ast.Tuple | ast.List, rewrite: Rewrite) -> None:
+    terms: list[Expression] = []
+    for is_starred, run in groupby(display.elts, key=lambda each: isinstance(each, ast.Starred)):
+        if is_starred:
+            terms += [_converted(rewrite, display, each.value) for each in run if isinstance(each, ast.Starred)]
+        else:
+            terms.append(rewrite.expression("($run,)" if isinstance(display, ast.Tuple) else "[$run]", run=list(run)))
+    rewrite.replace(display, rewrite.joined(ast.Add(), terms))
+
+
+def _converted(rewrite: Rewrite, display: ast.Tuple | ast.List, items: ast.expr) -> Expression:
+    if isinstance(display, ast.List):
+        return rewrite.expression("list($items)", items=items)
+    return rewrite.expression("$items" if rewrite.code.proved(items).is_a("tuple") else "tuple($items)", items=items)
+
+
+PATTERN = Pattern(
+    triggers=(ast.Starred,),
+    check=check,
+    advice="Join the parts with `+`.",
+    fails=until("2.2"),
+    messages=("Unsupported expression 'Starred'",),
+)
