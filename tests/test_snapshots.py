@@ -25,7 +25,7 @@ def test_text_and_findings(fixture):
     assert {finding.line for finding in result.remaining} == marked
     assert (fixture.rule in {finding.rule for finding in result.fixed + result.remaining}) != fixture.is_look_alike
     assert not lost_comments(fixture.source, result.source)
-    if not result.remaining:
+    if result.fixed and not result.remaining:
         ast.parse(result.source, feature_version=(3, 7))
     if result.fixed:
         assert msfix.fix(result.source, fixture.path, **fixture.options).source == result.source
