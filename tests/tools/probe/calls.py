@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import mindspore
 import numpy as np
@@ -67,40 +68,63 @@ def verdict(statements, names, expected):
     return "first" if isinstance(expected, list) and expected and same(expected[0], found) else "differs"
 
 
+class Call(NamedTuple):
+    method: str
+    arguments: list
+    expected: object
+    # False for a random result, which cannot be compared.
+    is_steady: bool
+
+    @property
+    def as_method(self):
+        return f"x.{self.method}({', '.join(self.arguments)})"
+
+    @property
+    def as_function(self):
+        return f"ops.{self.method}({', '.join(['x', *self.arguments])})"
+
+
 def tensor_method(name, member):
     """Map each form of a call, such as "max(_, keepdims=)", to its verdict. Forms that fail eagerly are left out."""
     method, found = name.rpartition(".")[2], {}
     receiver, given, named = _example(name, member)
     for signature in tables.signatures(member) or [[f"value{index}" for index in range(len(given))]]:
         values = _values(signature, given, named)
+        names = {"x": receiver, **{f"{parameter}_": value for parameter, value in values.items()}}
+        calls = {}
         for by_position, by_name in _forms(signature, values):
             form = f"{method}({', '.join(['_'] * len(by_position) + [f'{each}=' for each in by_name])})"
             arguments = [f"{each}_" for each in by_position] + [f"{each}={each}_" for each in by_name]
-            names = {"x": receiver, **{f"{each}_": values[each] for each in (*by_position, *by_name)}}
-            if form not in found and (outcome := _compare(method, arguments, names)):
-                found[form] = outcome
+            if form not in found and (call := _try_eagerly(method, arguments, names)):
+                calls[form] = call
+        # Most methods work in every form, and one graph that shows it costs a fraction of one for each.
+        together = f"return ({''.join(call.as_method + ', ' for call in calls.values())})"
+        if len(calls) > 1 and verdict([together], names, [call.expected for call in calls.values()]) == "works":
+            found.update({form: {"verdict": "works"} for form in calls})
+        else:
+            found.update({form: _try_in_graph(call, names) for form, call in calls.items()})
     return found
 
 
-def _compare(method, arguments, names):
-    call = f"x.{method}({', '.join(arguments)})"
-    try:
-        result = eagerly(call, names)
-        expected = plain(result)
-        is_steady = same(expected, plain(eagerly(call, names)))
-    except Exception:
-        return None
-    if kind(result) in ("", "None"):
-        return None
-    outcome = {"verdict": verdict([f"return {call}"], names, expected)}
-    if not is_steady and not outcome["verdict"].startswith("fails"):
-        outcome["verdict"] = "works"
-    if outcome["verdict"] != "works" and is_steady and hasattr(ops, method):
-        twin = f"ops.{method}({', '.join(['x', *arguments])})"
-        with suppress(Exception):
-            agrees = same(expected, plain(eagerly(twin, names)))
-            outcome["function"] = agrees and verdict([f"return {twin}"], names, expected) == "works"
-    return outcome
+def _try_eagerly(method, arguments, names):
+    text = Call(method, arguments, None, True).as_method
+    with suppress(Exception):
+        result = eagerly(text, names)
+        if kind(result) not in ("", "None"):
+            return Call(method, arguments, plain(result), same(plain(result), plain(eagerly(text, names))))
+    return None
+
+
+def _try_in_graph(call, names):
+    """The verdict, and for a call that does not work whether the function of the same name can stand in."""
+    found = verdict([f"return {call.as_method}"], names, call.expected)
+    if found == "works" or not call.is_steady:
+        return {"verdict": found if found.startswith("fails") else "works"}
+    with suppress(Exception):
+        if same(call.expected, plain(eagerly(call.as_function, names))):
+            stands_in = verdict([f"return {call.as_function}"], names, call.expected) == "works"
+            return {"verdict": found, "function": stands_in}
+    return {"verdict": found}
 
 
 def _example(name, member):
