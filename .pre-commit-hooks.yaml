@@ -1,8 +1,8 @@
 - id: msfix
   name: msfix
   description: Find what MindSpore's graph mode rejects. Add --write to the args to repair it.
-  entry: msfix .
+  # A changed helper can be graph code because of a file that did not change, so the whole project is read.
+  entry: msfix --project .
   language: python
   types_or: [python, jupyter]
-  # A changed helper can be graph code because of a file that did not change, so the whole project is checked.
-  pass_filenames: false
+  require_serial: true

@@ -1,6 +1,5 @@
-"""Files as people save them, notebooks, and writing without losing a byte."""
+"""Files as people save them, and writing without losing a byte."""
 
-import json
 import os
 import subprocess
 
@@ -9,7 +8,7 @@ from harness.fixtures import FOLDER
 from harness.samples import BROKEN, MENDED, cell
 
 import msfix
-from msfix.sources.documents import save
+from msfix.sources.saving import save
 
 TOUR = (FOLDER / "tour.py").read_text("utf-8") + "# 模型\n"
 FORMS = {
@@ -65,39 +64,36 @@ def test_write_refuses_a_changed_or_installed_file(put):
         save(put("site-packages/m.py", "old"), b"old", b"fixed")
 
 
-def test_a_full_disk_leaves_the_original(cli, put, tmp_path):
-    resource = pytest.importorskip("resource")
+def test_write_keeps_a_hard_link(cli, put, tmp_path):
+    first, second = put("a.py", BROKEN), tmp_path / "b.py"
+    second.hardlink_to(first)
+    assert cli("--write", ".").returncode == 0
+    assert first.samefile(second) and second.read_text() == MENDED
+
+
+def test_write_keeps_the_owner_and_renews_the_time(cli, put):
     path = put("m.py", BROKEN)
+    os.utime(path, (0, 0))
+    try:
+        os.chown(path, 1234, 1234)
+    except (AttributeError, OSError):
+        pytest.skip("only root can give a file away")
+    cli("--write", "m.py")
+    assert (path.read_text(), path.stat().st_uid, path.stat().st_gid) == (MENDED, 1234, 1234)
+    assert path.stat().st_mtime > 0
+
+
+@pytest.mark.parametrize("names", [["m.py"], ["m.py", "n.py"]], ids=["replaced", "hard link"])
+def test_a_full_disk_leaves_the_original(cli, put, tmp_path, names):
+    resource = pytest.importorskip("resource")
+    path, room = put("m.py", BROKEN), len(BROKEN) + 1
+    for name in names[1:]:
+        (tmp_path / name).hardlink_to(path)
     done = cli(
         "--write",
         "m.py",
         env={"PYTHONDONTWRITEBYTECODE": "1"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
     assert done.returncode == 2 and "cannot be written" in done.err
-    assert (path.read_text(), os.listdir(tmp_path)) == (BROKEN, ["m.py"])
-
-
-def notebook(model):
-    imports, _, rest = model.partition("\n\n\n")
-    sources = [
-        ("markdown", "# 标题"),
-        ("code", "%matplotlib inline\n!ls\n" + imports),
-        ("code", "%%bash\nls -l"),
-        ("code", "%%time\n" + rest.strip()),
-    ]
-    cells = [{"cell_type": kind, "metadata": {}, "source": text.splitlines(True)} for kind, text in sources]
-    return json.dumps({"cells": cells, "nbformat": 4}, indent=1, ensure_ascii=False) + "\n"
-
-
-def test_notebook(cli, put):
-    path = put("n.ipynb", notebook(BROKEN))
-    assert cli("n.ipynb").out.startswith("n.ipynb:cell 4:5:9")
-    assert (cli("--write", "n.ipynb").returncode, path.read_text("utf-8")) == (0, notebook(MENDED))
-
-
-def test_notebook_gets_its_import_in_the_cell_of_imports(cli, put):
-    model = (FOLDER / "tensor-constant/example.py").read_text().partition("\n\n")[2].partition("\n\n\ndef main")[0]
-    path = put("n.ipynb", notebook(model))
-    cli("--write", "n.ipynb")
-    assert path.read_text("utf-8") == notebook(msfix.fix(model).source)
+    assert (path.read_text(), sorted(os.listdir(tmp_path))) == (BROKEN, names)

@@ -52,6 +52,10 @@ def msfix(
     select: Annotated[list[str] | None, Option(metavar="RULE,...", help="Run only these rules.")] = None,
     ignore: Annotated[list[str] | None, Option(metavar="RULE,...", help="Do not run these rules.")] = None,
     entry: Annotated[list[str] | None, Option(metavar="NAME", help="Treat this function as graph code too.")] = None,
+    project: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", readable=False, help="Read this folder too, but report and write only PATH."),
+    ] = None,
     format: Annotated[Format, Option(help="How to print findings.")] = Format.text,
     stdin_filename: Annotated[
         Path, Option(metavar="PATH", readable=False, help="The path that standard input stands for.")
@@ -101,6 +105,8 @@ def msfix(
         if version:
             show([(f"msfix {__version__}\n", "")])
             status = 0
+        elif project and (from_log or verify or Path("-") in paths):
+            raise MsfixError("--project goes with neither --from-log, --verify nor standard input")
         elif explain:
             status = _explain([str(name) for name in paths])
         elif lsp:
@@ -120,7 +126,7 @@ def msfix(
         elif paths == [Path("-")]:
             status = run_stdin(stdin_filename, configurations, output)
         else:
-            status = run_paths(paths, configurations, output, jobs, interactive)
+            status = run_paths(paths, project, configurations, output, jobs, interactive)
     except MsfixError as error:
         tell(f"msfix: {error}", "red")
         status = 2

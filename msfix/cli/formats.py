@@ -1,28 +1,28 @@
 """Findings as text, as JSON and as GitHub annotations."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..engine.findings import Finding
 from ..sources.diffs import unified_diff
 from ..sources.documents import Document
 from ..sources.text import Source
-from .terminal import Styled, printable, shown
+from .terminal import Styled, one_line, printable, shown, typed
 
 _FRAME_WIDTH = 200
 
 
 def place(finding: Finding) -> str:
     cell = "" if finding.cell is None else f":cell {finding.cell}"
-    return f"{shown(finding.path)}{cell}:{finding.line}:{finding.column}".replace("\n", "\\n")
+    return f"{shown(finding.path)}{cell}:{finding.line}:{finding.column}"
 
 
 def headline(finding: Finding) -> Iterator[Styled]:
     yield f"{place(finding)}: ", "bold"
     yield finding.severity, "bold red" if finding.severity == "error" else "bold yellow"
     yield f"[{finding.rule}] ", "bold"
-    yield finding.message + "\n", ""
+    yield one_line(finding.message) + "\n", ""
 
 
 def text(finding: Finding) -> Iterator[Styled]:
@@ -38,7 +38,7 @@ def text(finding: Finding) -> Iterator[Styled]:
     yield " " * _width(before) + "^" * max(_width(marked), 1) + "\n", "red"
     for link in finding.chain:
         yield f"  {margin} = {shown(link.path)}:{link.line}: {link.text}\n", "dim"
-    yield f"  {margin} = {repair(finding)}\n\n", "green" if finding.fix else ""
+    yield f"  {margin} = {one_line(repair(finding))}\n\n", "green" if finding.fix else ""
 
 
 def repair(finding: Finding) -> str:
@@ -51,9 +51,22 @@ def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(each) in "WF" else not unicodedata.combining(each) for each in text)
 
 
-def patch_name(path: Path) -> str:
-    """The name under which a patch finds a file. Patch tools do not follow a symbolic link."""
-    return shown(path.resolve() if path.is_symlink() else path).lstrip("/")
+def patch_root(paths: Collection[Path]) -> Path | None:
+    """The folder in which a patch of some files applies, where that is not the working folder.
+
+    Patch tools neither go up with `..` nor follow a symbolic link.
+    """
+    real = [path.resolve() for path in paths]
+    if not any(Path(typed(path)).is_absolute() for path in real):
+        return None
+    shared = (folder for folder in real[0].parents if all(path.is_relative_to(folder) for path in real))
+    return next(shared, Path(real[0].anchor))
+
+
+def patch_name(path: Path, root: Path | None = None) -> str:
+    """The name under which a patch finds a file."""
+    real = path.resolve()
+    return real.relative_to(root).as_posix() if root and real.is_relative_to(root) else typed(real).lstrip("/")
 
 
 def own_diff(finding: Finding, document: Document, source: Source) -> str | None:
@@ -69,7 +82,7 @@ def own_diff(finding: Finding, document: Document, source: Source) -> str | None
 
 def record(finding: Finding, document: Document) -> dict[str, object]:
     return {
-        "path": shown(finding.path),
+        "path": typed(finding.path),
         "cell": finding.cell,
         "line": finding.line,
         "column": finding.column,
@@ -86,7 +99,7 @@ def record(finding: Finding, document: Document) -> dict[str, object]:
 
 def annotation(finding: Finding) -> str:
     """A GitHub Actions workflow command. A cell's lines are not the file's, so they go into the message."""
-    fields: dict[str, object] = {"file": shown(finding.path), "title": f"msfix ({finding.rule})"}
+    fields: dict[str, object] = {"file": typed(finding.path), "title": f"msfix ({finding.rule})"}
     if finding.cell is None:
         fields |= {"line": finding.line, "endLine": finding.end_line}
         fields |= {"col": finding.column, "endColumn": finding.end_column} if finding.line == finding.end_line else {}

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..engine.batch import collect
 from ..engine.configuration import Configurations
 from ..engine.registry import rules
+from ..engine.selection import select
 from ..errors import MsfixError
 from ..logs.diagnosis import Diagnosis, diagnose
 from ..logs.reading import read
@@ -29,9 +29,7 @@ def run_log(log: Path, paths: list[Path], configurations: Configurations, output
         raise MsfixError(f"{log}: cannot be read: {error.strerror}") from error
     if not failure:
         raise MsfixError(f"{log}: holds no MindSpore error")
-    files, unusable = collect(paths, configurations)
-    if unusable:
-        raise MsfixError(f"{shown(unusable[0].path)}: {unusable[0].error}")
+    files = select(paths, configurations).files
     diagnosis = diagnose(failure, files)
     outcomes = [replace(outcome, left=[]) for outcome in diagnosis.repair()] if output.fixes else []
     if output.write:

@@ -1,19 +1,21 @@
 """Printing the outcome of a run, writing its files, and choosing the exit status."""
 
 import json
+import shlex
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..compilers import measured, release
 from ..engine.passes import Outcome
 from ..errors import MsfixError
 from ..settings import Settings
 from ..sources.diffs import unified_diff
-from ..sources.documents import save
+from ..sources.saving import save
 from ..sources.store import open_document
 from . import formats
-from .terminal import diff_parts, show, show_bytes, shown, tell
+from .terminal import count, diff_parts, show, show_bytes, shown, tell
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,11 @@ def report(outcomes: list[Outcome], output: Output, settings: Collection[Setting
     """Print the result and the summary. Returns the exit status."""
     if output.format == "json":
         show([(json.dumps([row for outcome in outcomes for row in _records(outcome, output)], indent=2) + "\n", "")])
-    for outcome in outcomes:
-        if output.format == "github":
-            show((formats.annotation(finding), "") for finding in (outcome.left if output.write else outcome.found))
-        elif output.format == "text":
-            print_text(outcome, output)
+    elif output.format == "github":
+        findings = (each for outcome in outcomes for each in (outcome.left if output.write else outcome.found))
+        show((formats.annotation(finding), "") for finding in findings)
+    else:
+        print_all(outcomes, output)
     summarise(outcomes, output, settings)
     return exit_status(outcomes)
 
@@ -62,11 +64,20 @@ def _records(outcome: Outcome, output: Output) -> list[dict[str, object]]:
     return [formats.record(finding, document) for finding in findings if document]
 
 
-def print_text(outcome: Outcome, output: Output) -> None:
+def print_all(outcomes: list[Outcome], output: Output) -> None:
+    """The repairs, their patch and the findings that are left, as text."""
+    root = formats.patch_root([outcome.path for outcome in outcomes if outcome.applied and output.diff])
+    for outcome in outcomes:
+        print_text(outcome, output, root)
+    if root:
+        tell(f"This patch applies from {root}, not from the working folder: patch -p1 -d {shlex.quote(str(root))}")
+
+
+def print_text(outcome: Outcome, output: Output, root: Path | None = None) -> None:
     if outcome.applied:
         show((part for finding in outcome.applied for part in formats.headline(finding)), sys.stderr)
     if outcome.applied and output.diff:
-        patch = unified_diff(formats.patch_name(outcome.path), outcome.before, outcome.after)
+        patch = unified_diff(formats.patch_name(outcome.path, root), outcome.before, outcome.after)
         if sys.stdout.isatty():
             encoding = open_document(outcome.path, outcome.before).encoding.removesuffix("-sig")
             show(diff_parts(patch.decode(encoding, errors="replace")))
@@ -81,10 +92,6 @@ def print_text(outcome: Outcome, output: Output) -> None:
         )
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def summarise(outcomes: list[Outcome], output: Output, settings: Collection[Settings]) -> None:
     for outcome in outcomes:
         if outcome.error:
@@ -93,26 +100,26 @@ def summarise(outcomes: list[Outcome], output: Output, settings: Collection[Sett
     if outcomes and not usable:
         return
     if not any(outcome.functions or outcome.left for outcome in usable):
-        files = _count(len(usable), "file")
+        files = count(len(usable), "file")
         tell(f"No graph code found in {files}. Use --entry NAME to treat a function as graph code.")
         return
     tell(" ".join(_totals(usable, output, settings)), "bold")
     if older := sum(each.older for each in usable):
-        tell(f"Older versions would reject {_count(older, 'more place')}; see them with --target 1.9.")
+        tell(f"Older versions would reject {count(older, 'more place')}; see them with --target 1.9.")
     for target in sorted({each.target for each in settings}):
         if release(target) != release(measured(target)):
             tell(f"MindSpore {target} was not measured, so it is taken to behave as {measured(target)}.")
 
 
 def _totals(outcomes: list[Outcome], output: Output, settings: Collection[Settings]) -> Iterator[str]:
-    functions = _count(sum(each.functions for each in outcomes), "graph function")
+    functions = count(sum(each.functions for each in outcomes), "graph function")
     targets = sorted({each.target + " strict" * (each.syntax_level == "strict") for each in settings})
-    yield f"Checked {functions} in {_count(len(outcomes), 'file')} for MindSpore {' and '.join(targets)}."
+    yield f"Checked {functions} in {count(len(outcomes), 'file')} for MindSpore {' and '.join(targets)}."
     if output.fixes:
         applied = [len(each.applied) for each in outcomes if each.applied]
         verb = "Made" if output.write else "Would make"
-        yield f"{verb} {_count(sum(applied), 'repair')} in {_count(len(applied), 'file')}."
+        yield f"{verb} {count(sum(applied), 'repair')} in {count(len(applied), 'file')}."
     left = [finding for each in outcomes for finding in each.left]
     safe, unsafe = (sum(finding.fix == kind for finding in left) for kind in ("safe", "unsafe"))
     hints = [f"{safe} fixable with --write"] * bool(safe) + [f"{unsafe} with --write --unsafe"] * bool(unsafe)
-    yield _count(len(left), "finding") + " left" * output.fixes + (f" ({', '.join(hints)})." if hints else ".")
+    yield count(len(left), "finding") + " left" * output.fixes + (f" ({', '.join(hints)})." if hints else ".")

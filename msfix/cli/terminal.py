@@ -4,9 +4,11 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
+
+from ..errors import MsfixError
 
 # Text, and the rich style in which a terminal shows it.
 Styled = tuple[str, str]
@@ -18,16 +20,34 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def shown(path: Path) -> str:
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def one_line(text: str) -> str:
+    """Text that starts no further line."""
+    return text.replace("\n", "\\n")
+
+
+def typed(path: Path) -> str:
     """A path as the user would type it."""
-    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+    with suppress(ValueError, FileNotFoundError):  # It is not in the working folder, or that is gone.
+        path = path.relative_to(Path.cwd())
+    return path.as_posix()
+
+
+def shown(path: Path) -> str:
+    """A path for a line of text. A CI runner would take a line that starts with `::` for a command."""
+    name = one_line(typed(path))
+    return f"./{name}" if name.lstrip().startswith("::") else name
 
 
 def show(parts: Iterable[Styled], stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     if not stream.isatty():
-        stream.write("".join(printable(text) for text, _ in parts))
-        stream.flush()
+        text = "".join(printable(text) for text, _ in parts)
+        with _writing(stream):
+            stream.write(text)
         return
     from rich.console import Console
     from rich.text import Text
@@ -39,13 +59,25 @@ def show(parts: Iterable[Styled], stream: TextIO | None = None) -> None:
 
 def tell(message: str, style: str = "") -> None:
     """One line on standard error."""
-    show([(message + "\n", style)], sys.stderr)
+    show([(one_line(message) + "\n", style)], sys.stderr)
 
 
 def show_bytes(data: bytes) -> None:
-    sys.stdout.flush()
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
+    with _writing(sys.stdout):
+        sys.stdout.buffer.write(data)
+
+
+@contextmanager
+def _writing(stream: TextIO) -> Iterator[None]:
+    """Flush what is written inside. A stream that fails is given up, or Python would try it again at exit."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # A reader such as `head` has seen all it wants, and the run still ends with its own status.
+        if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+            raise MsfixError(f"standard output cannot be written: {error.strerror}") from error
 
 
 def diff_parts(patch: str) -> Iterator[Styled]:

@@ -1,19 +1,22 @@
-"""A run over many paths: collect the files, group them, and analyse the groups, in parallel where that pays."""
+"""A run over many paths: group the files, and analyse the groups, in parallel where that pays."""
 
 import gc
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from ..errors import MsfixError
 from ..graph.imports import Importer
 from ..settings import Settings
 from ..sources.store import Store
-from ..sources.walk import files_under
+from ..sources.walk import absolute
 from .configuration import Configurations
+from .findings import Finding
 from .passes import Analysis, Chooser, Outcome, by_settings
+from .selection import select
 
 # Starting a process costs about as much as analysing this much source.
 PARALLEL_FROM_BYTES = 1_000_000
@@ -23,27 +26,22 @@ TASK_BYTES = 300_000
 COLLECT_FROM_OBJECTS = 3_000_000
 
 
-def collect(paths: Iterable[Path], configurations: Configurations) -> tuple[dict[Path, Settings], list[Outcome]]:
-    """The files to analyse, each once and with its settings, and an outcome for each path that is of no use."""
-    files: dict[Path, Settings] = {}
-    unusable: list[Outcome] = []
-    seen: set[str] = set()
+@dataclass
+class Results:
+    """What became of some files, and what the user should know besides."""
 
-    def on_error(error: OSError) -> None:
-        unusable.append(Outcome(Path(error.filename), error=f"cannot be read: {error.strerror}"))
+    outcomes: list[Outcome] = field(default_factory=list)
+    # The findings in other files, which the graph code of these reaches.
+    outside: list[Finding] = field(default_factory=list)
+    skipped_cells: dict[Path, tuple[int, ...]] = field(default_factory=dict)
+    # The names in `Settings.entries` that stand for a function.
+    entries: set[str] = field(default_factory=set)
 
-    for path in (Path(os.path.abspath(each)) for each in paths):
-        if not os.path.isdir(path) and not os.path.isfile(path):
-            unusable.append(
-                Outcome(path, error="is not a regular file" if os.path.exists(path) else "no such file or folder")
-            )
-            continue
-        for file in files_under(path, on_error) if path.is_dir() else [path]:
-            configuration = configurations.of(file.parent)
-            if not configuration.excludes(file) and (real := os.path.realpath(file)) not in seen:
-                seen.add(real)
-                files[file] = configuration.settings
-    return files, unusable
+    def add(self, other: "Results") -> None:
+        self.outcomes += other.outcomes
+        self.outside += other.outside
+        self.skipped_cells |= other.skipped_cells
+        self.entries |= other.entries
 
 
 @dataclass(frozen=True)
@@ -53,12 +51,45 @@ class Task:
     files: dict[Path, Settings]
     fix: bool
     # Parse the files without graph code too, so that their syntax errors are reported.
-    parse: frozenset[Path]
+    parse: frozenset[Path] = frozenset()
     # The contents that do not come from the disk.
     contents: Mapping[Path, bytes] = field(default_factory=dict)
+    # Those of the files that are only read, for their entry points and their calls.
+    context: frozenset[Path] = frozenset()
+    # The characters of source in all the files.
+    size: int = 0
+
+    @property
+    def reported(self) -> list[Path]:
+        return [path for path in self.files if path not in self.context]
 
     def run(self, choose: Chooser | None = None) -> list[Outcome]:
-        store, failed = Store(), {}
+        return self.results(choose).outcomes
+
+    def results(self, choose: Chooser | None = None, configurations: Configurations | None = None) -> Results:
+        """With `configurations`, the files beyond this task that its graph code reaches are checked too."""
+        store, errors = self._read()
+        results = Results([Outcome(path, error=errors[path]) for path in self.reported if path in errors])
+        paths = [path for path in self.reported if path not in errors]
+        results.skipped_cells = {path: cells for path in paths if (cells := store.documents[path].skipped_cells)}
+        settings = dict(self.files)
+        analysis = Analysis(store, (path for path in self.files if path not in errors), settings.__getitem__)
+        try:
+            outcomes = analysis.run(choose or (by_settings(settings.__getitem__) if self.fix else None), paths)
+            results.entries = _matched_entries(analysis)
+            if configurations and store.current.keys() - set(paths):
+                outside = _reached(analysis, paths, configurations)
+                settings |= outside
+                others = analysis.run(None, outside, paths) if outside else []
+                results.outside = [finding for other in others for finding in other.found]
+        except RecursionError:
+            cause = "cannot be analysed: it or a file that it imports is nested too deeply"
+            outcomes = [Outcome(path, error=cause) for path in paths]
+        results.outcomes += outcomes
+        return results
+
+    def _read(self) -> tuple[Store, dict[Path, str]]:
+        store, errors = Store(), {}
         for path in self.files:
             try:
                 if path in self.contents:
@@ -67,25 +98,37 @@ class Task:
                 if path in self.parse:
                     source.parse()
             except MsfixError as error:
-                failed[path] = Outcome(path, error=str(error))
-        settings_of = self.files.__getitem__
-        analysis = Analysis(store, (path for path in self.files if path not in failed), settings_of)
-        try:
-            return [*failed.values(), *analysis.run(choose or (by_settings(settings_of) if self.fix else None))]
-        except RecursionError:
-            cause = "cannot be analysed: it or a file that it imports is nested too deeply"
-            return [*failed.values(), *(Outcome(path, error=cause) for path in analysis.given)]
+                errors[path] = str(error)
+        return store, errors
 
 
-def _run_task(task: Task) -> list[Outcome]:
+def _matched_entries(analysis: Analysis) -> set[str]:
+    wanted = {name for path in analysis.given for name in analysis.settings_of(path).entries}
+    functions = analysis.graph(analysis.given).entries.functions if wanted else {}
+    return wanted & {
+        name
+        for each in functions
+        for name in (each.name, each.qualified_name, f"{each.module.name}.{each.qualified_name}")
+    }
+
+
+def _reached(analysis: Analysis, paths: list[Path], configurations: Configurations) -> dict[Path, Settings]:
+    """The other files that hold graph code of `paths`, unless their configuration excludes them."""
+    reached = {function.module.path for function in analysis.graph(paths).references}
+    return select(sorted(reached.difference(paths)), configurations).files
+
+
+def _run_task(configurations: Configurations, task: Task) -> Results:
     # Syntax trees are many small objects that all stay alive, so collecting during a task only costs time.
     gc.disable()
     if gc.get_count()[0] > COLLECT_FROM_OBJECTS:
         gc.collect()
-    return task.run()
+    return task.results(None, configurations)
 
 
-def plan(files: dict[Path, Settings], fix: bool, named: Iterable[Path] = ()) -> list[Task]:
+def plan(
+    files: dict[Path, Settings], fix: bool, named: Iterable[Path] = (), context: Iterable[Path] = ()
+) -> list[Task]:
     """Tasks that share no imports, so that memory holds one task's syntax trees at a time."""
     sizes: dict[Path, int] = {}
 
@@ -106,28 +149,31 @@ def plan(files: dict[Path, Settings], fix: bool, named: Iterable[Path] = ()) -> 
             size = 0
         batches[-1] += group
         size += group_size
-    parse = frozenset(Path(os.path.abspath(path)) for path in named)
-    return [Task({path: files[path] for path in batch}, fix, parse.intersection(batch)) for batch in batches]
+    parse, only_read = frozenset(map(absolute, named)), frozenset(context)
+    return [
+        Task(
+            {path: files[path] for path in batch},
+            fix,
+            parse.intersection(batch),
+            context=only_read.intersection(batch),
+            size=sum(sizes[path] for path in batch),
+        )
+        for batch in batches
+        if not only_read.issuperset(batch)
+    ]
 
 
-def run_tasks(tasks: list[Task], jobs: int | None, on_progress: Callable[[int], None]) -> list[Outcome]:
-    """All outcomes, sorted by path. `on_progress` is told of each number of files done."""
-    outcomes: list[Outcome] = []
-    for done in _results(tasks, jobs):
-        outcomes += done
-        on_progress(len(done))
-    return sorted(outcomes, key=lambda outcome: outcome.path)
-
-
-def _results(tasks: list[Task], jobs: int | None) -> Iterator[list[Outcome]]:
-    if jobs is None and len(tasks) > 1:
-        is_large = sum(os.path.getsize(path) for task in tasks for path in task.files) > PARALLEL_FROM_BYTES
-        jobs = min(os.cpu_count() or 1, 8) if is_large else 1
-    workers = min(jobs or 1, len(tasks))
+def run_tasks(tasks: list[Task], configurations: Configurations, jobs: int | None) -> Generator[Results, None, None]:
+    """The results of each task, in no particular order."""
+    if jobs is None:
+        jobs = min(os.cpu_count() or 1, 8) if sum(task.size for task in tasks) > PARALLEL_FROM_BYTES else 1
+    work, workers = partial(_run_task, configurations), min(jobs, len(tasks))
     if workers <= 1:
-        yield from map(_run_task, tasks)
+        yield from map(work, tasks)
         return
-    from concurrent.futures import ProcessPoolExecutor
+    from .workers import in_parallel
 
-    with ProcessPoolExecutor(workers) as pool:
-        yield from pool.map(_run_task, sorted(tasks, key=lambda task: -len(task.files)))
+    tasks = sorted(tasks, key=lambda task: -task.size)
+    cause = "not checked, because its worker process died or was killed. If memory ran out, try --jobs 1"
+    for task, results in in_parallel(work, tasks, workers):
+        yield results or Results([Outcome(path, error=cause) for path in task.reported])

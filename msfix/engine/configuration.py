@@ -1,6 +1,7 @@
 """Settings from `[tool.msfix]` in the nearest pyproject.toml, under those that the user gives directly."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -21,6 +22,15 @@ _KEYS = {
     "unsafe": bool,
 }
 _EXPECTED = {str: 'a string in quotes, such as "2.10"', list: "a list of strings", bool: "true or false"}
+_OWN_TABLE = re.compile(rb"^[^#\n]*\btool\W+msfix\b", re.MULTILINE)
+
+
+class BadConfiguration(MsfixError):
+    """A pyproject.toml that is meant for msfix and cannot be used."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.path, self.cause = path, cause
 
 
 def updated(settings: Settings, options: Mapping[str, Any]) -> Settings:
@@ -67,22 +77,45 @@ class Configurations:
 
     def of(self, folder: Path) -> Configuration:
         if folder not in self._by_folder:
-            own = self._read(folder / "pyproject.toml")
-            self._by_folder[folder] = own or (self._default if folder == folder.parent else self.of(folder.parent))
+            try:
+                own = self._read(folder / "pyproject.toml")
+            except BadConfiguration:
+                if not self._above(folder).excludes(folder / "pyproject.toml"):
+                    raise
+                own = None
+            self._by_folder[folder] = own or self._above(folder)
         return self._by_folder[folder]
 
-    def _read(self, path: Path) -> Configuration | None:
-        if not os.path.isfile(path):
-            return None
-        import tomllib
+    def _above(self, folder: Path) -> Configuration:
+        return self._default if folder == folder.parent else self.of(folder.parent)
 
+    def _read(self, path: Path) -> Configuration | None:
         try:
-            tools = tomllib.loads(path.read_text("utf-8-sig")).get("tool")
-            if not isinstance(tools, dict) or "msfix" not in tools:
+            table = _own_table(path.read_bytes()) if os.path.isfile(path) else None
+            if table is None:
                 return None
-            if not isinstance(table := tools["msfix"], dict):
-                raise MsfixError("tool.msfix must be a table")
             settings = updated(updated(Settings(), table), self._overrides)
-        except (OSError, ValueError, RecursionError, MsfixError) as error:
-            raise MsfixError(f"{path}: {error}") from error
+        except OSError as error:
+            raise BadConfiguration(path, f"cannot be read: {error.strerror}") from error
+        except UnicodeError as error:
+            raise BadConfiguration(path, f"cannot be decoded: {error}. Save it as UTF-8") from error
+        except (ValueError, RecursionError, MsfixError) as error:
+            raise BadConfiguration(path, str(error)) from error
         return Configuration(settings, path.parent, tuple(table.get("exclude", ())))
+
+
+def _own_table(content: bytes) -> dict[str, Any] | None:
+    """The table `[tool.msfix]`. A file that does not name it is other tools' business, even if it is no TOML."""
+    import tomllib
+
+    try:
+        tools = tomllib.loads(content.decode("utf-8-sig")).get("tool")
+    except (ValueError, RecursionError):
+        # The zero bytes are those of UTF-16, whose author must hear that the settings do not count.
+        if _OWN_TABLE.search(content.replace(b"\0", b"")):
+            raise
+        return None
+    table = tools.get("msfix") if isinstance(tools, dict) else None
+    if table is not None and not isinstance(table, dict):
+        raise MsfixError("tool.msfix must be a table")
+    return table

@@ -1,9 +1,6 @@
 """A file's bytes as source text, and back."""
 
 import io
-import os
-import shutil
-import tempfile
 import tokenize
 from pathlib import Path
 
@@ -15,6 +12,9 @@ MAX_SOURCE_BYTES = 5_000_000
 
 class Document:
     """A Python file as it was read. Content that is text already counts as UTF-8, whatever its coding line says."""
+
+    # The cells of a notebook that are not Python, and so are not in `source`.
+    skipped_cells: tuple[int, ...] = ()
 
     def __init__(self, path: Path, content: bytes | str) -> None:
         self.path = path
@@ -47,25 +47,3 @@ class Document:
     def locate(self, source: Source, line: int) -> tuple[int | None, int]:
         """The notebook cell, if any, and the line as the user counts it."""
         return None, line
-
-
-def save(path: Path, before: bytes, after: bytes) -> None:
-    """Replace a file's content in one step, so that a failure leaves the original whole."""
-    real = path.resolve()
-    if {"site-packages", "dist-packages"} & set(real.parts):
-        raise MsfixError("belongs to an installed package, and msfix writes to none")
-    try:
-        if not os.access(real, os.W_OK):
-            raise MsfixError("is read-only")
-        with tempfile.TemporaryDirectory(dir=real.parent, prefix=".msfix-") as folder:
-            draft = Path(folder, real.name)
-            with draft.open("wb") as file:
-                file.write(after)
-                file.flush()
-                os.fsync(file.fileno())
-            shutil.copymode(real, draft)
-            if real.read_bytes() != before:
-                raise MsfixError("changed after msfix read it; run msfix again")
-            draft.replace(real)
-    except OSError as error:
-        raise MsfixError(f"cannot be written: {error.strerror}") from error

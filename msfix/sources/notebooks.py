@@ -1,18 +1,54 @@
 """A Jupyter notebook as one Python text, in which marker comments part the cells and hide the magics."""
 
+import ast
 import json
 import re
+import warnings
 
 from ..errors import MsfixError
 from .documents import Document
-from .text import Edit, Source, splice, split_lines
+from .text import LINE_END, Edit, Source, splice, split_lines
 
 _MARKER = "#%msfix cell"
 _HIDDEN = "pass #%msfix magic "
-_MAGIC = re.compile(r"^([ \t]*)((?:[\w, ]+=\s*)?[%!](?!=)(?:.*\\\n)*.*|\?.*|[\w.]+\?\??[ \t]*)$", re.MULTILINE)
+_CONTINUED = "#%msfix continued "
+_MAGIC = re.compile(r"([ \t]*)((?:[\w.,() ]+=\s*)?[%!](?!=).*|\?.*|[\w.]+\?\??\s*)", re.DOTALL)
 _FOREIGN_CELL = re.compile(r"\s*%%(?!time|capture|prun)")
 _SOURCE_KEY = re.compile(r'(?<!\\)"source"\s*:\s*')
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+
+
+def hide_magics(code: str) -> str | None:
+    """A cell as Python, line for line, or None where it is something else.
+
+    Only a line at which the parser stops can be a magic: `% 2)` may just as well continue an expression.
+    """
+    if _FOREIGN_CELL.match(code):
+        return ""
+    lines = split_lines(code)
+    while True:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse(LINE_END.sub("\n", "".join(lines)))
+            return "".join(lines)
+        except SyntaxError as error:
+            if not _hide_line(lines, (error.lineno or 0) - 1):
+                return None
+        except (ValueError, RecursionError, MemoryError):
+            return None
+
+
+def _hide_line(lines: list[str], index: int) -> bool:
+    """Make a comment of the magic that starts on a line, if one does."""
+    magic = _MAGIC.fullmatch(lines[index]) if 0 <= index < len(lines) else None
+    if not magic:
+        return False
+    indentation = magic[1]
+    lines[index] = indentation + _HIDDEN + magic[2]
+    while lines[index].rstrip("\r\n").endswith("\\") and index + 1 < len(lines):
+        index += 1
+        lines[index] = _CONTINUED + lines[index]
+    return True
 
 
 class Notebook(Document):
@@ -23,28 +59,12 @@ class Notebook(Document):
         try:
             cells = json.loads(content)["cells"]
             self._stored = [cell["source"] for cell in cells]
-            self._code = [
-                self._hide_magics("".join(cell["source"]), number) if cell["cell_type"] == "code" else ""
-                for number, cell in enumerate(cells, 1)
-            ]
+            code = [hide_magics("".join(cell["source"])) if cell["cell_type"] == "code" else "" for cell in cells]
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise MsfixError(f"is not a Jupyter notebook of format 4: {error!r}") from error
-        return "".join(f"\n\n{_MARKER}\n\n{code}" for code in self._code)
-
-    def _hide_magics(self, code: str, cell: int) -> str:
-        if _FOREIGN_CELL.match(code):
-            return ""
-        hidden = _MAGIC.sub(lambda line: "\n".join(line[1] + _HIDDEN + part for part in line[2].split("\n")), code)
-        return self._first_that_parses(cell, code, hidden)
-
-    def _first_that_parses(self, cell: int, code: str, *others: str) -> str:
-        try:
-            Source(self.path, code).parse()
-            return code
-        except MsfixError as error:
-            if not others:
-                raise MsfixError(f"cell {cell}, {error}") from error
-        return self._first_that_parses(cell, *others)
+        self.skipped_cells = tuple(number for number, python in enumerate(code, 1) if python is None)
+        self._code = [python or "" for python in code]
+        return "".join(f"\n\n{_MARKER}\n\n{python}" for python in self._code)
 
     def _content(self, source: Source) -> str:
         cells = re.split(rf"(?:\r?\n){{2}}{_MARKER}(?:\r?\n){{2}}", source.raw)[1:]
@@ -60,7 +80,7 @@ class Notebook(Document):
 
     def _encode(self, code: str, model: str) -> str:
         """A cell's code as JSON, laid out and escaped like `model`, its old value."""
-        code = code.replace(_HIDDEN, "")
+        code = code.replace(_HIDDEN, "").replace(_CONTINUED, "")
         escape = self._json.isascii()
         if not model.startswith("["):
             return json.dumps(code, ensure_ascii=escape)
