@@ -1,18 +1,24 @@
 """Where graph code starts."""
 
 import ast
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from enum import Enum
-from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+from ..compilers import Compiler, since
 from . import framework
-from .names import Expression, Instance, Names
-from .scopes import Class, Function, Module, Scope, last_name
+from .callers import Decoration, Held
+from .calls import Call
+from .compiled import Compiled, Compilation, is_not_parsed
+from .index import Role
+from .memo import remembered
+from .names import first_function
+from .referents import External, Instance, may_be_anything
+from .scopes import Class, Function, Module, Scope
 
-_WRAPPERS = ("GradOperation", "value_and_grad", "grad", "jit", "ms_function")
-_CELL_WORDS = ("def construct", "def bprop", "Cell)", "Cell,")
+_MAKERS = framework.TRANSFORMS | framework.ASSEMBLERS | {framework.GRADIENT_OPERATION}
+_MAKER_WORDS = sorted({name.rpartition(".")[2] for name in _MAKERS})
 
 
 class Entry(Enum):
@@ -21,104 +27,154 @@ class Entry(Enum):
     CELL = "is compiled as part of a Cell"
     JIT = "is given to jit"
     GRADIENT = "is differentiated"
+    TRANSFORMED = "is given to a transform that compiles it"
+    HANDED = "is handed to a Cell"
+    HOOK = "is a hook of a Cell"
     REQUESTED = "is named as an entry"
+    OBSERVED = "ran inside a network"
 
 
-def runs_on_host(names: Names, function: Function) -> bool:
-    """Whether a function runs as ordinary Python even when graph code calls it."""
-    if not function.decorators:
-        return False
-    calls = [decorator for decorator in function.decorators if isinstance(decorator, ast.Call)]
-    return bool(framework.HOST_DECORATORS.intersection(names.decorators(function))) or any(map(_is_bytecode, calls))
+class Start(NamedTuple):
+    function: Function
+    entry: Entry
+    # The compilers that are certain to compile it.
+    compilers: Compiler = Compiler.ALL
+    # Whether it is compiled at the strict syntax level, whatever the settings say.
+    is_strict: bool = False
 
 
-def _is_bytecode(call: ast.Call) -> bool:
-    values = (keyword.value for keyword in call.keywords if keyword.arg in ("capture_mode", "mode"))
-    return any(isinstance(value, ast.Constant) and value.value in ("bytecode", "PIJit") for value in values)
+class Starts:
+    """The search for entry points. A file is parsed only if the index shows a class with a base, or a transform."""
+
+    def __init__(self, compilation: Compilation) -> None:
+        self.compilation = compilation
+        self.tracer = compilation.tracer
+        self.names = compilation.names
+        self.project = compilation.names.project
+        self.memo = compilation.memo
+
+    def in_code(self) -> Iterator[Start]:
+        for path in self.project.given:
+            yield from self._of_cells(path)
+        for word in _MAKER_WORDS:
+            yield from self._given_to(word)
+        for method in framework.HOOK_METHODS:
+            yield from self._hooks(method)
+
+    @remembered
+    def cells(self, path: Path) -> list[Class]:
+        is_possible = not framework.PLAIN_BASES.issuperset(self.project.bases(path))
+        module = self.project.module(path) if is_possible else None
+        return [cls for cls in module.classes if self.names.is_cell(cls)] if module else []
+
+    @remembered
+    def _of_cells(self, path: Path) -> list[Start]:
+        methods = (
+            method for cls in self.cells(path) for name in ("construct", "bprop") for method in self.names.attribute(cls, name)
+        )
+        return [Start(f, Entry.CELL, compilers) for each in methods for f, compilers in self.compilation.of_value(each)]
+
+    @remembered
+    def _given_to(self, word: str) -> list[Start]:
+        """The functions that reach one transform or Cell of the framework, under whatever name it is kept."""
+        found: list[Start] = []
+        for node, scope in self.names.mentions(word):
+            for maker in self.names.referents(node, scope):
+                if isinstance(maker, External) and maker.name in _MAKERS and maker.name.endswith(f".{word}"):
+                    found += self._applications(Held(node, scope), maker, None)
+        return found
+
+    def _applications(self, transform: Held, maker: External, options: ast.Call | None) -> Iterator[Start]:
+        """`options` is the call that made the transform, as in `jit(fullgraph=True)` or `GradOperation()`."""
+        for use in self.tracer.callers.follow([transform]):
+            if isinstance(use, Decoration) and isinstance(use.definition, Function):
+                yield from _starts(self.compilation.of_decorated(use.definition), maker, options)
+            elif isinstance(use, Call) and self._calls(use, maker):
+                call, scope = use
+                if maker.name in framework.ASSEMBLERS:
+                    yield from self._handed(call, scope)
+                elif not options and (maker.name == framework.GRADIENT_OPERATION or not first_function(call)):
+                    yield from self._applications(Held(call, scope), maker, call)
+                if maker.name != framework.GRADIENT_OPERATION or options:
+                    yield from self._transformed(call, scope, maker, options or call)
+
+    def _calls(self, call: Call, maker: External) -> bool:
+        callees = (origin.referent for origin in self.tracer.origins(call.node.func, call.scope))
+        return any(each == maker or (isinstance(each, Instance) and each.maker == maker) for each in callees)
+
+    def _transformed(self, call: ast.Call, scope: Scope, maker: External, options: ast.Call) -> Iterator[Start]:
+        is_transform = maker.name in framework.TRANSFORMS or maker.name == framework.GRADIENT_OPERATION
+        if is_transform and (function := first_function(call)):
+            yield from _starts(self.compilation.of_argument(function, scope), maker, options)
+
+    def _handed(self, call: ast.Call, scope: Scope) -> Iterator[Start]:
+        for argument in [*call.args, *(keyword.value for keyword in call.keywords)]:
+            for function, compilers in self.compilation.of_argument(argument, scope):
+                yield Start(function, Entry.HANDED, compilers)
+
+    @remembered
+    def _hooks(self, method: str) -> list[Start]:
+        found: list[Start] = []
+        for call, scope in (each for module in self.project.modules(Role.READ, method) for each in module.calls_of(method)):
+            match call:
+                case ast.Call(ast.Attribute(owner), arguments, keywords):
+                    hooks = [*arguments, *(keyword.value for keyword in keywords)][:1]
+                    found += (start for hook in hooks for start in self._hook(owner, hook, scope))
+        return found
+
+    def _hook(self, owner: ast.expr, hook: ast.expr, scope: Scope) -> Iterator[Start]:
+        """Hooks are compiled from 2.7 on, and ignored before. PyTorch's modules have methods of the same names."""
+        owners = self.names.referents(owner, scope)
+        is_cell = any(isinstance(each, Instance) and self.names.is_cell(each.maker) for each in owners)
+        if is_cell or (scope.module.uses_mindspore and any(map(may_be_anything, owners))):
+            for function, compilers in self.compilation.of_argument(hook, scope):
+                yield Start(function, Entry.HOOK, compilers & since("2.7") if is_cell else Compiler(0))
+
+    def requested(self, name: str) -> list[Function]:
+        """The functions that an entry of the settings names: `f`, `Class.f` or `module.Class.f`."""
+        word = name.rpartition(".")[2]
+        paths = (path for path in self.project.given if word in self.project.store.source(path).text)
+        return [
+            function
+            for module in filter(None, map(self.project.module, paths))
+            for function in _functions_called(module, word)
+            if name in (word, function.qualified_name, f"{module.name}.{function.qualified_name}")
+        ]
+
+    def observed(self, places: Collection[tuple[Path, str]]) -> Iterator[Function]:
+        for path, name in sorted(places):
+            module = self.project.module(path)
+            functions = _functions_called(module, name.rpartition(".")[2]) if module else ()
+            yield from (function for function in functions if function.qualified_name == name)
+
+
+def _starts(compiled: list[Compiled], maker: External, options: ast.Call | None) -> Iterator[Start]:
+    if options and is_not_parsed(options):
+        return
+    if maker.name in framework.JIT:
+        entry = Entry.JIT
+    else:
+        is_gradient = maker.name in framework.DIFFERENTIATORS or maker.name == framework.GRADIENT_OPERATION
+        entry = Entry.GRADIENT if is_gradient else Entry.TRANSFORMED
+    keywords = options.keywords if options else ()
+    is_strict = any(each.arg == "fullgraph" and getattr(each.value, "value", None) is True for each in keywords)
+    yield from (Start(function, entry, compilers, is_strict) for function, compilers in compiled)
+
+
+def _functions_called(module: Module, word: str) -> list[Function]:
+    return [scope for scope in module.scopes_mentioning(word) if isinstance(scope, Function) and scope.name == word]
 
 
 class Entries:
-    """The entry points in some files. A file without a word that could start graph code is not even parsed."""
+    """The entry points of a project."""
 
-    def __init__(self, names: Names, paths: Iterable[Path], requested: Iterable[str]) -> None:
-        self.names = names
-        self.cells: list[Class] = []
+    def __init__(self, search: Starts, requested: Collection[str], observed: Collection[tuple[Path, str]]) -> None:
+        self.cells = [cls for path in search.project.given for cls in search.cells(path)]
+        self.requested = {name: search.requested(name) for name in requested}
+        named = (Start(function, Entry.REQUESTED) for found in self.requested.values() for function in found)
+        self.starts = [*search.in_code(), *(each for each in named if not search.compilation.runs_on_host(each.function))]
         self.functions: dict[Function, Entry] = {}
-        self.differentiated: set[Function] = set()
-        self.origins: dict[Function, Path] = {}
-        self._requested = set(requested)
-        texts = {path: names.project.store.source(path).text for path in paths}
-        self._wrappers = sorted({*_WRAPPERS, *(alias for text in texts.values() for alias in _wrapper_aliases(text))})
-        words = (*_CELL_WORDS, *(name.rpartition(".")[2] for name in self._requested))
-        decorated = re.compile(rf"@[\w.]*(?:{'|'.join(self._wrappers)})\b")
-        for path, text in texts.items():
-            wrappers = [word for word in self._wrappers if word in text and re.search(_called(word), text)]
-            may_start = wrappers or any(word in text for word in words) or ("@" in text and decorated.search(text))
-            if may_start and (module := names.project.module(path)):
-                self._definitions(module)
-                self._wrapped(module, wrappers)
-                self.origins |= dict.fromkeys(islice(self.functions, len(self.origins), None), path)
-
-    def _add(self, function: Function, entry: Entry) -> None:
-        if not runs_on_host(self.names, function):
-            self.functions.setdefault(function, entry)
-
-    def _definitions(self, module: Module) -> None:
-        patterns = [r"class[ \t]+\w+[ \t]*\(", *(re.escape(name.rpartition(".")[2]) for name in self._requested)]
-        for scope in dict.fromkeys(scope for pattern in patterns for scope in module.scopes_matching(pattern)):
-            if isinstance(scope, Class):
-                self._cell(scope)
-            elif isinstance(scope, Function) and self._is_requested(scope):
-                self._add(scope, Entry.REQUESTED)
-        for scope in module.scopes_matching(rf"@[\w.]*(?:{'|'.join(self._wrappers)})\b"):
-            for function in map(scope.child, scope.definitions):
-                if isinstance(function, Function) and function.decorators:
-                    decorators = self.names.decorators(function)
-                    if framework.JIT.intersection(decorators):
-                        self._add(function, Entry.JIT)
-                    elif framework.GRADIENT_FUNCTIONS.intersection(decorators):
-                        self._add(function, Entry.GRADIENT)
-
-    def _is_requested(self, function: Function) -> bool:
-        spellings = {function.name, function.qualified_name, f"{function.module.name}.{function.qualified_name}"}
-        return bool(spellings & self._requested)
-
-    def _cell(self, cls: Class) -> None:
-        if self.names.is_cell(cls):
-            self.cells.append(cls)
-            for name in ("construct", "bprop"):
-                for method in self.names.attribute(cls, name):
-                    if isinstance(method, Function):
-                        self._add(method, Entry.CELL)
-
-    def _wrapped(self, module: Module, wrappers: list[str]) -> None:
-        for scope in module.scopes_matching("|".join(map(_called, wrappers))) if wrappers else ():
-            for call in scope.nodes(ast.Call):
-                maker = call.func.func if isinstance(call.func, ast.Call) else call.func
-                target = self.names.wrapped(call, scope) if last_name(maker) in wrappers else None
-                if target is None or _is_bytecode(call):
-                    continue
-                differentiates = self.names.differentiates(call, scope)
-                for function in self._functions(target, scope):
-                    self._add(function, Entry.GRADIENT if differentiates else Entry.JIT)
-                    if differentiates:
-                        self.differentiated.add(function)
-
-    def _functions(self, target: ast.expr, scope: Scope) -> Iterator[Function]:
-        for referent in self.names.resolve(target, scope):
-            if not isinstance(referent, Expression):
-                found = self.names.attribute(referent, "construct") if isinstance(referent, Instance) else [referent]
-                yield from (function for function in found if isinstance(function, Function))
-
-
-def _called(word: str) -> str:
-    return rf"{word}(?<!\w{word})\s*\("
-
-
-def _wrapper_aliases(text: str) -> Iterator[str]:
-    """The names under which a file stores or imports a gradient operator or `jit`."""
-    for word in _WRAPPERS:
-        if word in text:
-            yield from re.findall(rf"{word} as (\w+)", text)
-    for match in re.finditer("GradOperation", text):
-        yield from re.findall(r"(\w+)\s*=", text[text.rfind("\n", 0, match.start()) + 1 : match.start()])
+        for start in self.starts:
+            self.functions.setdefault(start.function, start.entry)
+        self.differentiated = {start.function for start in self.starts if start.entry is Entry.GRADIENT}
+        self.observed = [each for each in search.observed(observed) if not search.compilation.runs_on_host(each)]

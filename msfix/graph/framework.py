@@ -2,14 +2,39 @@
 
 import re
 
-GRADIENT_FUNCTIONS = {
-    "mindspore.grad",
-    "mindspore.value_and_grad",
-    "mindspore.ops.grad",
-    "mindspore.ops.value_and_grad",
-}
+
+def _exported(*names: str) -> frozenset[str]:
+    return frozenset(f"{package}.{name}" for name in names for package in ("mindspore", "mindspore.ops"))
+
+
+# These give a function with the inputs of the one that they are given.
+GRADIENT_FUNCTIONS = _exported("grad", "value_and_grad")
 GRADIENT_OPERATION = "mindspore.ops.GradOperation"
-JIT = {"mindspore.jit", "mindspore.ms_function"}
+JIT = frozenset({"mindspore.jit", "mindspore.ms_function"})
+# All that compile a function which they are given first, or under one of FUNCTION_KEYWORDS.
+DIFFERENTIATORS = (
+    GRADIENT_FUNCTIONS
+    | _exported("jacrev", "jacfwd", "jvp", "vjp", "linearize", "jet", "derivative")
+    | {"mindspore.nn.Jvp", "mindspore.nn.Vjp", "mindspore.nn.ForwardValueAndGrad", "mindspore.nn.WithGradCell"}
+)
+TRANSFORMS = DIFFERENTIATORS | JIT | _exported("vmap", "shard") | {"mindspore.ops.InsertGradientOf"}
+FUNCTION_KEYWORDS = ("fn", "function", "f", "network")
+# These build a Cell that calls any function among their arguments.
+ASSEMBLERS = frozenset(
+    {
+        "mindspore.nn.WithLossCell",
+        "mindspore.nn.WithEvalCell",
+        "mindspore.nn.WithGradCell",
+        "mindspore.nn.TransformerEncoderLayer",
+        "mindspore.nn.TransformerDecoderLayer",
+        "mindspore.nn.Transformer",
+    }
+)
+# These hold the items that they are given.
+CONTAINERS = frozenset(
+    {"mindspore.nn.CellList", "mindspore.nn.CellDict", "builtins.list", "builtins.tuple", "builtins.dict", "collections.OrderedDict"}
+)
+HOOK_METHODS = ("register_forward_hook", "register_forward_pre_hook", "register_backward_hook")
 # Decorators whose function runs as ordinary Python.
 HOST_DECORATORS = {
     "mindspore.constexpr",
@@ -19,6 +44,22 @@ HOST_DECORATORS = {
     "mindspore.ops.ms_kernel",
     "mindspore.ops.ms_hybrid",
 }
+# Decorators that hand their function or class to nobody else.
+PLAIN_DECORATORS = {
+    *JIT,
+    *HOST_DECORATORS,
+    "abc.abstractmethod",
+    "builtins.classmethod",
+    "builtins.staticmethod",
+    "dataclasses.dataclass",
+    "mindspore.jit_class",
+    "mindspore.lazy_inline",
+    "mindspore.ms_class",
+    "typing.final",
+    "typing.override",
+}
+# Bases from the standard library, which make no class a Cell.
+PLAIN_BASES = {"ABC", "ABCMeta", "Enum", "Exception", "NamedTuple", "dict", "list", "metaclass", "object", "str"}
 # Methods that set something on a Cell or a Primitive and return it.
 GIVE_SELF = {"shard", "add_prim_attr", "to_float", "set_train"}
 # What a name means in a snippet that imports nothing.
@@ -34,7 +75,12 @@ FLOAT_DTYPES = {"float16", "float32", "float64", "bfloat16"}
 DTYPES = INTEGER_DTYPES | FLOAT_DTYPES | {"bool_"}
 
 _OPTIMIZER = re.compile(r"mindspore\.nn\.(Optimizer|\w*Ada[mdgF]\w*|A?SGD|Momentum|RMSProp|Rprop|Lamb|LARS|FTRL)$")
-_NOT_A_CELL = re.compile(r"mindspore\.nn\.(Metric|Accuracy|Loss|EvaluationBase)$")
+_CELL_PACKAGES = tuple(
+    f"mindspore.{package}." for package in ("nn", "mint.nn", "mint.optim", "experimental.optim", "boost", "parallel.nn")
+)
+_NOT_A_CELL = re.compile(
+    r".*\.(Metric|Accuracy|Loss|EvaluationBase|AutoBoost|GradientFreeze|OptimizerProcess|ParameterProcess)$"
+)
 
 
 def canonical(path: str) -> str:
@@ -42,14 +88,13 @@ def canonical(path: str) -> str:
     parts = path.split(".")
     if parts[0] != "mindspore" or len(parts) < 3:
         return path
-    if parts[1] in ("common", "dtype", "context"):
+    if parts[1] in ("common", "dtype", "context", "graph"):
         return f"mindspore.{parts[-1]}"
     return f"mindspore.{parts[1]}.{parts[-1]}" if parts[1] in ("ops", "nn") else path
 
 
 def is_cell(name: str) -> bool:
-    packages = ("mindspore.nn.", "mindspore.mint.nn.", "mindspore.mint.optim.", "mindspore.experimental.optim.")
-    return name.startswith(packages) and name.rpartition(".")[2][:1].isupper() and not _NOT_A_CELL.match(name)
+    return name.startswith(_CELL_PACKAGES) and name.rpartition(".")[2][:1].isupper() and not _NOT_A_CELL.match(name)
 
 
 def is_optimizer(name: str) -> bool:

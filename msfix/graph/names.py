@@ -2,130 +2,97 @@
 
 import ast
 import builtins
-import re
-import sys
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from pathlib import Path
-from typing import NamedTuple
 
 from . import framework
-from .project import Project
-from .scopes import DEFINITIONS, RENAMING, Binding, Class, Function, Module, Scope, last_name
+from .classes import Classes, class_of
+from .memo import remembered
+from .referents import Expression, External, Instance, Referent, is_none, made_by
+from .scopes import DEFINITIONS, Binding, Class, Function, Module, Scope, Site, last_name
 
-MAX_DEPTH = 40
-_CLASS_HEADER = re.compile(r"class[ \t]+\w+[ \t]*\(([^)]*)")
+__all__ = ["Expression", "External", "Instance", "Names", "Referent", "made_by"]
 
-
-class External(NamedTuple):
-    """Something outside the project, by its dotted path."""
-
-    path: str
-
-    @property
-    def name(self) -> str:
-        return framework.canonical(self.path)
+# No real name has more parts. Without a bound, `path = path.parent` would go on for ever.
+MAX_DOTS = 8
+_DISPLAYS = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.DictComp)
 
 
-class Instance(NamedTuple):
-    """What calling a class or an external function gives. `self` has no call."""
+class Names(Classes):
+    """Resolution ignores the order of statements: a name refers to all that it is ever bound to.
 
-    maker: Class | External
-    call: ast.Call | None
-    scope: Scope
-
-
-class Expression(NamedTuple):
-    """Any other value, by the node that gives it."""
-
-    node: ast.AST
-    scope: Scope
-
-
-Referent = External | Instance | Expression | Scope
-
-
-class Names:
-    """Resolution ignores the order of statements: a name refers to all that it is ever bound to."""
-
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self._known: dict[ast.AST, list[Referent]] = {}
-        self._lineages: dict[Class, list[Class | External]] = {}
-        self._subclasses: dict[Class, list[Class]] = {}
-        self._contents: dict[Referent, list[Referent]] = {}
-        self._depth = 0
+    Each alternative that cannot be read stays in the answer as an Expression. Parameters and the results of the
+    project's functions are such; `Tracer` looks into those.
+    """
 
     def resolve(self, node: ast.AST, scope: Scope) -> list[Referent]:
-        if node not in self._known:
-            if self._depth > MAX_DEPTH:
-                return [Expression(node, scope)]
-            self._known[node] = []
-            self._depth += 1
-            self._known[node] = list(dict.fromkeys(self._resolve(node, scope))) or [Expression(node, scope)]
-            self._depth -= 1
-        return self._known[node]
+        return self.referents(node, scope) or [Expression(node, scope)]
 
     def external(self, node: ast.AST, scope: Scope) -> str:
         """The canonical name of the one outside thing that an expression is, or ""."""
-        names = {each.name if isinstance(each, External) else "" for each in self.resolve(node, scope)}
-        return names.pop() if len(names) == 1 else ""
+        return _the_one(each.name if isinstance(each, External) else "" for each in self.referents(node, scope))
 
     def operation(self, call: ast.Call, scope: Scope) -> str:
         """The MindSpore function, Primitive or layer that a call runs, as `framework.operation` spells it, or ""."""
-        names = (each.name if isinstance(each, External) else made_by(each) for each in self.resolve(call.func, scope))
-        found = set(map(framework.operation, names))
-        return found.pop() if len(found) == 1 else ""
+        callees = self.referents(call.func, scope)
+        return _the_one(framework.operation(c.name if isinstance(c, External) else made_by(c)) for c in callees)
 
-    def _resolve(self, node: ast.AST, scope: Scope) -> Iterable[Referent]:
-        match node:
-            case ast.Name(name):
-                if clause := scope.clause_binding(node):
-                    return self._elements(clause.iter, scope) if isinstance(clause.target, ast.Name) else ()
-                return self.named(name, scope)
-            case ast.Attribute(ast.Call(ast.Name("super")), name):
-                owner = next((each for each in scope.enclosing() if isinstance(each, Class)), None)
-                return self._inherited(self.lineage(owner)[1:], name) if owner else ()
-            case ast.Attribute(value, name):
-                return [found for owner in self.resolve(value, scope) for found in self.attribute(owner, name)]
-            case ast.Call():
-                return self._result(node, scope)
-            case ast.Lambda():
-                return [scope.child(node)]
-            case ast.IfExp(_, body, orelse):
-                return self.resolve(body, scope) + self.resolve(orelse, scope)
-            case ast.Subscript(value, index) if not isinstance(index, ast.Slice):
-                return self._elements(value, scope)
-        return ()
+    def referents(self, node: ast.AST, scope: Scope) -> list[Referent]:
+        """Like `resolve`, but empty for a name that is only ever bound to itself."""
+        found: list[Referent] = []
+        if isinstance(node, ast.Name):
+            if clause := scope.clause_binding(node):
+                found = self._elements(clause.iter, node, scope) if isinstance(clause.target, ast.Name) else []
+            elif home := scope.home_of(node.id):
+                return self.variable(home, node.id)
+            else:
+                found = self._unbound(scope.module, node.id)
+        elif isinstance(node, ast.Attribute):
+            return self._read(node, node.value, node.attr, scope)
+        elif isinstance(node, ast.Call):
+            return self._result(node, scope)
+        elif isinstance(node, ast.Lambda):
+            return [scope.child(node)]
+        elif isinstance(node, ast.IfExp | ast.BoolOp):
+            choices = node.values if isinstance(node, ast.BoolOp) else (node.body, node.orelse)
+            return _distinct(each for choice in choices for each in self.referents(choice, scope))
+        elif isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
+            return self._elements(node.value, node, scope)
+        return found or [Expression(node, scope)]
 
     def named(self, name: str, scope: Scope) -> list[Referent]:
-        if bindings := scope.lookup(name):
-            return self.bound(bindings)
-        if starred := self._starred(scope.module, name, set()):
-            return starred
+        home = scope.home_of(name)
+        return self.variable(home, name) if home else self._unbound(scope.module, name)
+
+    @remembered
+    def variable(self, home: Scope, name: str) -> list[Referent]:
+        """What one variable of a scope may hold."""
+        return self.bound(self.global_stores(home, name) if isinstance(home, Module) else home.bindings[name])
+
+    @remembered
+    def _unbound(self, module: Module, name: str) -> list[Referent]:
+        if found := self._starred(module, name) or self.variable(module, name):
+            return found
         if hasattr(builtins, name):
             return [External(f"builtins.{name}")]
         return [External(framework.SNIPPET_NAMES[name])] if name in framework.SNIPPET_NAMES else []
 
     def bound(self, bindings: Iterable[Binding]) -> list[Referent]:
-        return [referent for binding in bindings for referent in self._bound(binding)]
+        return _distinct(referent for binding in bindings for referent in self._bound(binding))
 
     def _bound(self, binding: Binding) -> list[Referent]:
         node, statement, value, scope = binding
         if value:
-            return self.resolve(value, scope)
-        if isinstance(node, DEFINITIONS):
+            return self.referents(value, scope)
+        if isinstance(node, ast.arg):
+            is_receiver = isinstance(scope, Function) and node.arg == scope.receiver
+            if is_receiver and isinstance(scope.parent, Class):
+                return [Instance(scope.parent, None, scope.parent)]
+        elif isinstance(node, DEFINITIONS):
             return [scope.child(node)]
-        if isinstance(node, ast.alias) and isinstance(statement, ast.Import | ast.ImportFrom):
-            if node not in self._known:
-                self._known[node] = []
-                self._known[node] = self._imported(node, statement, scope.module)
-            return self._known[node]
-        is_receiver = isinstance(scope, Function) and isinstance(node, ast.arg) and node.arg == scope.receiver
-        if is_receiver and isinstance(scope.parent, Class):
-            return [Instance(scope.parent, None, scope.parent)]
-        if isinstance(statement, ast.For) and statement.target is node:
-            return self._elements(statement.iter, scope) or [Expression(node, scope)]
+        elif isinstance(node, ast.alias) and isinstance(statement, ast.Import | ast.ImportFrom):
+            return self._imported(node, statement, scope.module) or [Expression(node, scope)]
+        elif isinstance(statement, ast.For) and statement.target is node:
+            return self._elements(statement.iter, node, scope)
         return [Expression(node, scope)]
 
     def _imported(self, alias: ast.alias, statement: ast.Import | ast.ImportFrom, module: Module) -> list[Referent]:
@@ -133,181 +100,208 @@ class Names:
             dotted = alias.name if alias.asname else alias.name.partition(".")[0]
             return [self.project.imported(module, dotted) or External(dotted)]
         origin = self.project.imported(module, statement.module or "", statement.level)
+        if origin is module and (inner := self._submodule(module, alias.name)):
+            return [inner]
         return self.attribute(origin or External("." * statement.level + (statement.module or "")), alias.name)
 
-    def _starred(self, module: Module, name: str, seen: set[Module]) -> list[Referent]:
-        seen.add(module)
+    def _submodule(self, package: Module, name: str) -> Module | None:
+        return self.project.imported(package, name, 1) if package.name == "__init__" else None
+
+    @remembered
+    def _starred(self, module: Module, name: str) -> list[Referent]:
         for binding in reversed(module.bindings.get("*", [])):
             assert isinstance(binding.statement, ast.ImportFrom)
             dotted = binding.statement.module or ""
-            origin = self.project.imported(module, dotted, binding.statement.level)
-            if origin and origin not in seen:
-                if found := self.bound(origin.bindings.get(name, ())) or self._starred(origin, name, seen):
+            if origin := self.project.imported(module, dotted, binding.statement.level):
+                if found := self.variable(origin, name) if name in origin.bindings else self._starred(origin, name):
                     return found
             elif dotted.startswith("mindspore") and not hasattr(builtins, name):
                 return [External(framework.SNIPPET_NAMES.get(name, f"{dotted}.{name}"))]
         return []
 
+    def _read(self, node: ast.expr, owner: ast.expr, name: str, scope: Scope) -> list[Referent]:
+        if isinstance(owner, ast.Call) and last_name(owner.func) == "super" and scope.owner:
+            return self._above(scope.owner, name) or [Expression(node, scope)]
+        found: list[Referent] = []
+        is_unread = False
+        owners = self.referents(owner, scope)
+        for each in owners:
+            if attribute := type(each) is not Expression and self.attribute(each, name):
+                found += attribute
+            elif not is_unread:
+                is_unread = not is_none(each)
+        if is_unread or (owners and not found):
+            found.append(Expression(node, scope))
+        return found if len(found) == 1 else _distinct(found)
+
     def attribute(self, owner: Referent, name: str) -> list[Referent]:
-        match owner:
-            case External(path):
-                return [External(f"{path}.{name}")]
-            case Module():
-                found = self.bound(owner.bindings.get(name, ()))
-                if not found and owner.path.name == "__init__.py" and (inner := self.project.imported(owner, name, 1)):
-                    return [inner]
-                return found or self._starred(owner, name, set())
-            case Class():
-                return self._inherited(self.lineage(owner), name)
-            case Instance(Class() as cls, call):
-                if fields := self.field_bindings(cls, name):
-                    return self.bound(fields)
-                subclasses = self.subclasses(cls) if call is None else []
-                overrides = [b for sub in subclasses for b in sub.bindings.get(name, []) + sub.fields.get(name, [])]
-                return self._inherited(self.lineage(cls), name) + self.bound(overrides)
-        return []
+        if isinstance(owner, External):
+            return [External(f"{owner.path}.{name}")] if owner.path.count(".") < MAX_DOTS else []
+        if isinstance(owner, Instance):
+            return self._member(owner.maker, name, not owner.call) if isinstance(owner.maker, Class) else []
+        if isinstance(owner, Class):
+            return self._class_member(owner, name)
+        if not isinstance(owner, Module):
+            return []
+        if name in owner.bindings:
+            return self.variable(owner, name)
+        inner = self._submodule(owner, name)
+        return [inner] if inner else self._starred(owner, name)
 
-    def field_bindings(self, cls: Class, name: str) -> list[Binding]:
-        """Where the methods of a class and its bases assign `self.name`."""
-        return [b for base in self.lineage(cls) if isinstance(base, Class) for b in base.fields.get(name, ())]
+    @remembered
+    def _class_member(self, cls: Class, name: str) -> list[Referent]:
+        ancestry = self.ancestry(cls)
+        patches = [store for store, owners in self.outside_stores(name) if any(base in owners for base in ancestry)]
+        return self.bound([*_inherited(ancestry, name), *patches])
 
-    def _inherited(self, lineage: list[Class | External], name: str) -> list[Referent]:
-        for base in lineage:
-            if isinstance(base, Class) and name in base.bindings:
-                return self.bound(base.bindings[name])
-        return []
+    @remembered
+    def _member(self, cls: Class, name: str, with_subclasses: bool) -> list[Referent]:
+        """An attribute of an instance. That of `self` may come from a subclass or its mixins too."""
+        stores: list[Binding] = []
+        for each in (cls, *self.subclasses(cls)) if with_subclasses else (cls,):
+            stores += self.field_bindings(each, name) + _inherited(self.ancestry(each), name)
+        relatives = self.family(cls) if with_subclasses else self.ancestry(cls)
+        stores += (
+            store for store, owners in self.outside_stores(name) if any(class_of(o) in relatives for o in owners)
+        )
+        return self.bound(dict.fromkeys(stores))
 
-    def _result(self, call: ast.Call, scope: Scope) -> Iterator[Referent]:
-        if (wrapped := self.wrapped(call, scope)) is not None:
-            yield from self.resolve(wrapped, scope)
-            return
-        for callee in self.resolve(call.func, scope):
-            if isinstance(callee, Class | External):
-                yield Instance(callee, call, scope)
-        if isinstance(call.func, ast.Attribute) and call.func.attr in framework.GIVE_SELF:
-            yield from self.resolve(call.func.value, scope)
+    @remembered
+    def _above(self, cls: Class, name: str) -> list[Referent]:
+        """`super().name`. A subclass may put a mixin between a class and its bases."""
+        ancestries = map(self.ancestry, (cls, *self.subclasses(cls)))
+        above = (each[each.index(cls) + 1 :] for each in ancestries if cls in each)
+        return self.bound(dict.fromkeys(store for bases in above for store in _inherited(bases, name)))
+
+    def _result(self, call: ast.Call, scope: Scope) -> list[Referent]:
+        match call:
+            case ast.Call(ast.Attribute(owner, method)) if method in framework.GIVE_SELF:
+                if not self.external(owner, scope):
+                    return self.referents(owner, scope)
+            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *default]):
+                defaults = (each for node in default for each in self.referents(node, scope))
+                return _distinct([*self._read(call, owner, name, scope), *defaults])
+        callees = self.referents(call.func, scope)
+        if any(map(_keeps_inputs, callees)) and (wrapped := first_function(call)):
+            return self.referents(wrapped, scope)
+        made: list[Referent] = [Instance(each, call, scope) for each in callees if isinstance(each, Class | External)]
+        if len(made) < len(callees) and not (made and len(made) + sum(map(is_none, callees)) == len(callees)):
+            made.append(Expression(call, scope))
+        return made
 
     def wrapped(self, call: ast.Call, scope: Scope) -> ast.expr | None:
         """The function or Cell that this call hands to `grad`, a GradOperation or `jit`."""
-        if not (self.differentiates(call, scope) or self.external(call.func, scope) in framework.JIT):
-            return None
-        return next(iter(call.args), None) or next((k.value for k in call.keywords if k.arg == "fn"), None)
+        return first_function(call) if any(map(_keeps_inputs, self.referents(call.func, scope))) else None
 
     def differentiates(self, call: ast.Call, scope: Scope) -> bool:
-        if self.external(call.func, scope) in framework.GRADIENT_FUNCTIONS:
-            return True
-        return any(made_by(each) == framework.GRADIENT_OPERATION for each in self.resolve(call.func, scope))
+        return any(map(_is_gradient, self.referents(call.func, scope)))
 
-    def _elements(self, container: ast.expr, scope: Scope) -> list[Referent]:
-        return [element for each in self.resolve(container, scope) for element in self.contents(each)]
+    def _elements(self, container: ast.expr, node: ast.AST, scope: Scope) -> list[Referent]:
+        """What `node`, an item of a container, refers to."""
+        held = [self.contents(each) for each in self.referents(container, scope)]
+        unread = [] if all(held) else [Expression(node, scope)]
+        return _distinct([*(element for elements in held for element in elements), *unread])
 
     def contents(self, container: Referent) -> list[Referent]:
-        """What a display or CellList holds, with what its own scope appends to it."""
-        if container not in self._contents:
-            self._contents[container] = []
-            self._contents[container] = self._held(container)
-        return self._contents[container]
+        """What a display or CellList holds, with what is put into it under the name that it is first given."""
+        if isinstance(container, Expression) and isinstance(container.node, _DISPLAYS):
+            return self._held(container.scope, container.node)
+        if isinstance(container, Instance) and container.call and made_by(container) in framework.CONTAINERS:
+            return self._held(container.scope, container.call)
+        return []
 
-    def _held(self, container: Referent) -> list[Referent]:
-        if isinstance(container, Instance) and container.call and made_by(container) == "mindspore.nn.CellList":
-            node, scope = container.call, container.scope
-            held = [each for argument in node.args for each in self._elements(argument, scope)]
-            return held + self._appended(node, scope)
-        if not isinstance(container, Expression):
-            return []
-        match container.node:
+    @remembered
+    def _held(self, scope: Scope, container: ast.expr) -> list[Referent]:
+        held: list[Referent] = []
+        match container:
+            case ast.Call(_, copied, keywords):
+                parts = [keyword.value for keyword in keywords if keyword.arg not in (None, "auto_prefix")]
+                held += (each for node in copied for each in self._elements(node, container, scope))
             case ast.List(parts) | ast.Tuple(parts) | ast.Dict(_, parts):
                 pass
             case ast.ListComp(part) | ast.DictComp(_, part):
                 parts = [part]
-            case _:
-                return []
-        held = [each for part in parts for each in self.resolve(part, container.scope)]
-        return held + self._appended(container.node, container.scope)
-
-    def _appended(self, container: ast.AST, scope: Scope) -> list[Referent]:
-        holder = scope.parent_of(container) if scope.statement_of(container) else None
-        targets = {ast.unparse(target) for target in holder.targets} if isinstance(holder, ast.Assign) else ()
-        found: list[Referent] = []
-        for statement in scope.statements if targets else ():
-            match statement:
-                case ast.Expr(ast.Call(ast.Attribute(owner, "append" | "insert"), [*_, value])) | ast.Assign(
-                    [ast.Subscript(owner)], value
-                ):
-                    if ast.unparse(owner) in targets:
-                        found += self.resolve(value, scope)
-        return found
-
-    def lineage(self, cls: Class) -> list[Class | External]:
-        """A class and its bases, in the order in which attributes are sought."""
-        if cls not in self._lineages:
-            self._lineages[cls] = [cls]
-            found: list[Class | External] = [cls]
-            for base in cls.node.bases:
-                for referent in self.resolve(base, cls.parent or cls):
-                    if isinstance(referent, Class | External) and referent is not cls:
-                        found += self.lineage(referent) if isinstance(referent, Class) else [referent]
-            self._lineages[cls] = list(dict.fromkeys(reversed(found)))[::-1]
-        return self._lineages[cls]
-
-    def subclasses(self, cls: Class) -> list[Class]:
-        """The classes in the given files that derive from a class, at any remove."""
-        if cls not in self._subclasses:
-            found = self._subclasses[cls] = []
-            for path, offset in self._class_headers.get(cls.name, ()):
-                module = self.project.module(path)
-                other = module.scope_at(module.source.position(offset)[0]) if module else None
-                if isinstance(other, Class) and other is not cls and other not in found and cls in self.lineage(other):
-                    found += [other, *self.subclasses(other)]
-        return self._subclasses[cls]
-
-    @cached_property
-    def _class_headers(self) -> dict[str, list[tuple[Path, int]]]:
-        headers: dict[str, list[tuple[Path, int]]] = {}
-        for source in self.project.sources:
-            text, found = source.text, source.matches(_CLASS_HEADER)
-            renamed = source.matches(RENAMING) if found else ()
-            aliases = {m[1]: text[text.rfind(" ", 0, m.start()) + 1 : m.start()].lstrip("(") for m in renamed}
-            for header in found:
-                for base in header[1].split(","):
-                    word = base.strip().rpartition(".")[2]
-                    headers.setdefault(aliases.get(word, word), []).append((source.path, header.start()))
-        return headers
-
-    def framework_bases(self, cls: Class) -> list[str]:
-        return [base.name for base in self.lineage(cls) if isinstance(base, External)]
-
-    def is_cell(self, maker: Referent | None) -> bool:
-        if isinstance(maker, External):
-            return framework.is_cell(maker.name)
-        if not isinstance(maker, Class):
-            return False
-        bases = self.framework_bases(maker)
-        if any(map(framework.is_cell, bases)):
-            return True
-        # A base from a package that msfix cannot read, such as a model library built on MindSpore.
-        known = sys.stdlib_module_names | {"mindspore", "torch"}
-        foreign = any(base.partition(".")[0] not in known for base in bases)
-        return foreign and "construct" in maker.bindings and "mindspore" in maker.module.source.text
+        sites = [*(Site(part, scope) for part in parts), *_additions(container, scope)]
+        return _distinct([*held, *(each for site in sites for each in self.referents(*site))])
 
     def callees(self, call: ast.Call, scope: Scope) -> list[Function]:
         """The project's functions that a call may run. Calling a Cell runs its `construct`."""
         found: list[Referent] = []
-        for callee in self.resolve(call.func, scope):
+        for callee in self.referents(call.func, scope):
             if isinstance(callee, Instance):
                 found += self.attribute(callee, "__call__") or self.attribute(callee, "construct")
             elif isinstance(callee, Class):
                 found += self.attribute(callee, "__init__")
             else:
                 found.append(callee)
-        return [function for function in found if isinstance(function, Function)]
+        return [function for function in dict.fromkeys(found) if isinstance(function, Function)]
 
-    def decorators(self, function: Function) -> list[str]:
-        """The canonical names of a function's decorators, called or not."""
-        targets = (each.func if isinstance(each, ast.Call) else each for each in function.decorators)
-        return [self.external(target, function.parent or function) or last_name(target) for target in targets]
+    def decorators(self, definition: Function | Class) -> list[str]:
+        """The canonical names of the decorators of a function or class, called or not."""
+        targets = (each.func if isinstance(each, ast.Call) else each for each in definition.decorators)
+        return [self.external(target, definition.parent or definition) or last_name(target) for target in targets]
+
+    @remembered
+    def mentions(self, word: str) -> list[Site]:
+        """The places in the given files that may read another module's global `word`, under whatever name."""
+        found = list(self.project.reads(word))
+        for module in self.project.importers(word):
+            found += (site for site in module.mentions(word) if isinstance(site.node, ast.Name))
+            for alias in module.import_aliases(word):
+                found += [*module.mentions(alias), *self.mentions(alias)]
+        return [site for site in dict.fromkeys(found) if not isinstance(getattr(site.node, "ctx", None), ast.Store)]
 
 
-def made_by(referent: Referent) -> str:
-    """The canonical name of the outside class or function that gave a value, or ""."""
-    return referent.maker.name if isinstance(referent, Instance) and isinstance(referent.maker, External) else ""
+def first_function(call: ast.Call) -> ast.expr | None:
+    """The argument in which `jit`, `grad` and their like take the function."""
+    by_keyword = (keyword.value for keyword in call.keywords if keyword.arg in framework.FUNCTION_KEYWORDS)
+    return next(iter(call.args), None) or next(by_keyword, None)
+
+
+def _is_gradient(callee: Referent) -> bool:
+    if isinstance(callee, External):
+        return callee.name in framework.GRADIENT_FUNCTIONS
+    return made_by(callee) == framework.GRADIENT_OPERATION
+
+
+def _keeps_inputs(callee: Referent) -> bool:
+    """Whether calling this gives a function with the inputs of its argument: `grad`, `jit` or `jit(...)`."""
+    if isinstance(callee, Expression):
+        return False
+    return _is_gradient(callee) or (callee.name if isinstance(callee, External) else made_by(callee)) in framework.JIT
+
+
+def _inherited(ancestry: list[Class], name: str) -> list[Binding]:
+    return next((base.bindings[name] for base in ancestry if name in base.bindings), [])
+
+
+def _additions(container: ast.expr, scope: Scope) -> Iterator[Site]:
+    """What is appended to a new container or stored in it, wherever the name that it is assigned to is in sight."""
+    holder = scope.parent_of(container) if scope.statement_of(container) else None
+    targets = holder.targets if isinstance(holder, ast.Assign) else [getattr(holder, "target", None)]
+    for target in targets:
+        if not isinstance(target, ast.Name | ast.Attribute):
+            continue
+        home = (scope.owner if isinstance(target, ast.Attribute) else None) or scope
+        spelling = ast.unparse(target)
+        for user in scope.module.scopes_mentioning(last_name(target)):
+            if home in user.enclosing() and (isinstance(target, ast.Attribute) or user.home_of(target.id) is scope):
+                yield from (Site(value, user) for owner, value in _insertions(user) if ast.unparse(owner) == spelling)
+
+
+def _insertions(scope: Scope) -> Iterator[tuple[ast.expr, ast.expr]]:
+    for statement in scope.statements:
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(owner, "append" | "insert" | "setdefault"), [*_, value])):
+                yield owner, value
+            case ast.Assign([ast.Subscript(owner)], value):
+                yield owner, value
+
+
+def _distinct(referents: Iterable[Referent]) -> list[Referent]:
+    return list(dict.fromkeys(referents))
+
+
+def _the_one(names: Iterable[str]) -> str:
+    distinct = set(names)
+    return distinct.pop() if len(distinct) == 1 else ""

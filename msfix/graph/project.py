@@ -1,6 +1,6 @@
 """The files that are analysed together."""
 
-import re
+import ast
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +9,9 @@ from ..errors import MsfixError
 from ..sources.store import Store
 from ..sources.text import Source
 from .imports import Importer
-from .scopes import Module, Scope
-
-_OUTSIDE_STORE = re.compile(r"\n[ \t]*+(?:self\.)?+(?:\w++\.)++(\w++) *[-+*/]?=[^=]")
+from .index import ANY, Index, Role
+from .memo import Memo, remembered
+from .scopes import Module, Scope, Site
 
 
 class Project:
@@ -21,10 +21,24 @@ class Project:
         self.store = store
         self.given = list(given)
         self.importer = importer
+        self.memo = Memo()
         self.errors: dict[Path, str] = {}
         self._modules: dict[Path, Module | None] = {}
-        self._mentioning: dict[str, list[Scope]] = {}
+        self._index = Index()
+        for path in self.given:
+            self._index.update(path, store.source(path).text)
 
+    def changed(self, path: Path) -> None:
+        """Catch up with a file's new text in the store. What does not rest on that file is kept."""
+        self.errors.pop(path, None)
+        self.memo.forget(Project.module, path)
+        self.memo.forget(Project.bases, path)
+        self.memo.forget_about(self._modules.pop(path, None))
+        if path in self._index:
+            for key in self._index.update(path, self.store.source(path).text):
+                self.memo.forget(Project.files, *key)
+
+    @remembered
     def module(self, path: Path) -> Module | None:
         """The module of a file, or None where it cannot be read or parsed."""
         if path not in self._modules:
@@ -37,30 +51,53 @@ class Project:
         return self._modules[path]
 
     def imported(self, importer: Module, dotted: str, level: int = 0) -> Module | None:
-        path = self.importer.find(importer.path.parent, dotted, level)
-        return self.module(path) if path and (level or path != importer.path) else None
+        path = self.importer.find(importer.folder, dotted, level)
+        return self.module(path) or None if path and (level or path != importer.path) else None
+
+    @remembered
+    def files(self, role: Role, name: str) -> list[Path]:
+        """The given files that may use a name in a role."""
+        return self._index.files(role, name)
+
+    @remembered
+    def bases(self, path: Path) -> list[str]:
+        """The words in the headers of a given file's classes."""
+        return sorted(self._index.names(path, Role.BASE))
+
+    def modules(self, role: Role, name: str) -> list[Module]:
+        return [module for path in self.files(role, name) if (module := self.module(path))]
+
+    @remembered
+    def importers(self, name: str) -> list[Module]:
+        """The given modules that may import a name."""
+        starred = (module for module in self.modules(Role.IMPORTED, ANY) if name in module.source.text)
+        return list(dict.fromkeys([*self.modules(Role.IMPORTED, name), *starred]))
+
+    @remembered
+    def reads(self, name: str) -> list[Site]:
+        """Each `a.name` and `getattr(a, "name")` in the given files, where `a` is not a method's own `self`."""
+        scopes = (scope for module in self.modules(Role.READ, name) for scope in module.scopes_mentioning(name))
+        return [
+            Site(node, scope) for scope in scopes for node, owner in scope.reads(name) if not scope.is_self(owner)
+        ]
+
+    def scopes_storing(self, name: str) -> list[Scope]:
+        return [scope for module in self.modules(Role.STORED, name) for scope in module.scopes_mentioning(name)]
+
+    @remembered
+    def reflections(self, role: Role) -> list[Site]:
+        """The calls in the given files that read, or else store, an attribute or a global by a computed name."""
+        words = ("getattr", "eval", "globals") if role is Role.READ else ("setattr",)
+        calls = (call for module in self.modules(role, ANY) for word in words for call in module.calls_of(word))
+        return [call for call in calls if not _names_its_attribute(call.node)]
 
     @cached_property
     def sources(self) -> list[Source]:
         return list(map(self.store.source, self.given))
 
-    @cached_property
-    def outside_stores(self) -> dict[str, list[Source]]:
-        """For each attribute `b`, the files with a line that starts `a.b = `, where `a` is not just `self`."""
-        found: dict[str, list[Source]] = {}
-        for source in self.sources:
-            for name in {match[1] for match in source.matches(_OUTSIDE_STORE)}:
-                found.setdefault(name, []).append(source)
-        return found
 
-    def scopes_mentioning(self, word: str) -> list[Scope]:
-        """The scopes of the given files in which a word, or the name that it is imported as, appears."""
-        if word not in self._mentioning:
-            modules = [self.module(source.path) for source in self.sources if source.mentions(word)]
-            self._mentioning[word] = [
-                scope
-                for module in filter(None, modules)
-                for name in (word, *module.renamings.get(word, ()))
-                for scope in module.scopes_mentioning(name)
-            ]
-        return self._mentioning[word]
+def _names_its_attribute(call: ast.AST) -> bool:
+    match call:
+        case ast.Call(_, [_, ast.Constant(), *_]):
+            return True
+    return False

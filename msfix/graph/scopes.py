@@ -1,7 +1,6 @@
 """Modules, classes and functions, with the names that each binds. All is worked out on first use."""
 
 import ast
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -17,8 +16,6 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _OWN_SCOPE = {*DEFINITIONS, ast.Lambda}
 _LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "arg", "name", "kind", "type_comment", "conversion", "module"}
-RENAMING = re.compile(r" as +(\w+)")
-_LAST_WORD = re.compile(r"\b(\w+) *$")
 _CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Constant: ()}
 
 
@@ -28,6 +25,13 @@ class Binding(NamedTuple):
     node: ast.AST
     statement: ast.AST
     value: ast.expr | None
+    scope: "Scope"
+
+
+class Site(NamedTuple):
+    """A node, with the scope that it is in."""
+
+    node: ast.expr | ast.stmt
     scope: "Scope"
 
 
@@ -114,6 +118,10 @@ class Scope:
     def qualified_name(self) -> str:
         return f"{self.parent.qualified_name}.{self.name}" if self.parent and self.parent.parent else self.name
 
+    @property
+    def decorators(self) -> list[ast.expr]:
+        return self.node.decorator_list if isinstance(self.node, DEFINITIONS) else []
+
     def child(self, node: ast.ClassDef | Def | ast.Lambda) -> "Scope":
         if node not in self._children:
             self._children[node] = Class(node, self) if isinstance(node, ast.ClassDef) else Function(node, self)
@@ -135,8 +143,17 @@ class Scope:
         return [statement for statement in self.statements if isinstance(statement, DEFINITIONS)]
 
     @cached_property
+    def lambdas(self) -> list["Scope"]:
+        """The lambdas written in this scope, and those within them."""
+        is_possible = self.module.has_lambda and (not self.parent or "lambda" in self.module.source.segment(self.node))
+        own = map(self.child, self.nodes(ast.Lambda)) if is_possible else ()
+        return [each for scope in own for each in (scope, *scope.lambdas)]
+
+    @cached_property
     def outer_names(self) -> set[str]:
         """The names declared global or nonlocal."""
+        if not self.parent:
+            return set()
         return {name for s in self.statements if isinstance(s, ast.Global | ast.Nonlocal) for name in s.names}
 
     @cached_property
@@ -165,13 +182,41 @@ class Scope:
             for walrus in self.nodes(ast.NamedExpr):
                 yield walrus.target.id, walrus.target, walrus, walrus.value
 
+    @cached_property
+    def attribute_stores(self) -> dict[str, list[Binding]]:
+        """The assignments to an attribute of any object, by the attribute's name."""
+        found: dict[str, list[Binding]] = {}
+        for statement in self.statements:
+            for target, value in assignments(statement):
+                if isinstance(target, ast.Attribute):
+                    found.setdefault(target.attr, []).append(Binding(target, statement, value, self))
+        return found
+
+    def home_of(self, name: str) -> "Scope | None":
+        """The scope whose variable a name is when it is read in this scope."""
+        scope: Scope | None = self
+        while scope:
+            if name in scope.bindings and name not in scope.outer_names and (scope is self or type(scope) is not Class):
+                return scope
+            scope = scope.parent
+        return None
+
     def lookup(self, name: str) -> list[Binding]:
         """The bindings that a name has when it is read in this scope."""
-        for scope in self.enclosing():
-            visible = scope is self or not isinstance(scope, Class)
-            if visible and name in scope.bindings and name not in scope.outer_names:
-                return scope.bindings[name]
-        return []
+        home = self.home_of(name)
+        return home.bindings[name] if home else []
+
+    @cached_property
+    def owner(self) -> "Class | None":
+        """This scope if it is a class, or else the nearest class around it."""
+        return self if isinstance(self, Class) else self.parent.owner if self.parent else None
+
+    def is_self(self, node: ast.AST) -> bool:
+        """Whether a node is the `self` of the class around this code."""
+        if not isinstance(node, ast.Name) or not self.owner:
+            return False
+        home = self if node.id == "self" else self.home_of(node.id)
+        return node.id == "self" or (isinstance(home, Function) and home.receiver == node.id)
 
     def clause_binding(self, name: ast.Name) -> ast.comprehension | None:
         """The `for` clause of a comprehension that binds this use of a name."""
@@ -193,6 +238,21 @@ class Scope:
         if len(kinds) == 1:
             return by_type.get(kinds[0], [])
         return [node for kind in kinds for node in by_type.get(kind, ())]
+
+    def spelled(self, word: str) -> list[ast.Name | ast.Attribute]:
+        """This scope's names and attributes whose last word is this."""
+        attributes = (node for node in self.nodes(ast.Attribute) if node.attr == word)
+        return [*(node for node in self.nodes(ast.Name) if node.id == word), *attributes]
+
+    def reads(self, name: str) -> Iterator[tuple[ast.expr, ast.expr]]:
+        """Each `a.name` and `getattr(a, "name")` of this scope, with its `a`."""
+        for node in self.nodes(ast.Attribute):
+            if node.attr == name and isinstance(node.ctx, ast.Load):
+                yield node, node.value
+        for call in self.nodes(ast.Call) if self.module.has_getattr else ():
+            match call:
+                case ast.Call(ast.Name("getattr"), [owner, ast.Constant(word), *_]) if word == name:
+                    yield call, owner
 
     def parent_of(self, node: ast.AST) -> ast.AST:
         return self._index[1][node]
@@ -242,6 +302,12 @@ class Scope:
                         pending.append(child)
         return by_type, parents
 
+    def scopes_mentioning(self, word: str) -> list["Scope"]:
+        """This scope and those within it, where their text has a word."""
+        if not self.definitions:
+            return [self, *self.lambdas]
+        return [scope for scope in self.module.scopes_mentioning(word) if self in scope.enclosing()]
+
     def scope_at(self, line: int) -> "Scope":
         """The innermost def or class around a line."""
         index = bisect_right(self.definitions, line, key=attrgetter("lineno"))
@@ -260,8 +326,11 @@ class Module(Scope):
         self.module = self
         self.source = source
         self.path = source.path
+        self.folder = source.path.parent
         self.name = source.path.stem
         self.has_walrus = ":=" in source.text
+        self.has_lambda = "lambda" in source.text
+        self.has_getattr = "getattr" in source.text
         self.has_yield = "yield" in source.text
         self._mentioning: dict[str, list[Scope]] = {}
 
@@ -270,25 +339,97 @@ class Module(Scope):
         return [statement for statement in self.statements if isinstance(statement, ast.Import | ast.ImportFrom)]
 
     @cached_property
-    def renamings(self) -> dict[str, list[str]]:
-        """For each `a as b` in the text, `b` under the key `a`."""
-        text, found = self.source.text, dict[str, list[str]]()
-        for match in self.source.matches(RENAMING):
-            for old in _LAST_WORD.findall(text, text.rfind("\n", 0, match.start()) + 1, match.start()):
-                found.setdefault(old, []).append(match[1])
+    def uses_mindspore(self) -> bool:
+        origins = (name for each in self.imports for name in [getattr(each, "module", None), *(n.name for n in each.names)])
+        return any(origin and origin.startswith("mindspore") for origin in origins)
+
+    @cached_property
+    def declaring_global(self) -> dict[str, list[Scope]]:
+        """For each name, the functions that declare it `global`."""
+        found: dict[str, list[Scope]] = {}
+        for scope in self.scopes_mentioning("global"):
+            declarations = (each for each in scope.statements if isinstance(each, ast.Global) and scope is not self)
+            for name in {name for declaration in declarations for name in declaration.names}:
+                found.setdefault(name, []).append(scope)
+        return found
+
+    @cached_property
+    def classes(self) -> list["Class"]:
+        """All classes, however deeply nested."""
+        return [scope for scope in self.scopes_mentioning("class") if isinstance(scope, Class)]
+
+    def derived_from(self, word: str) -> list["Class"]:
+        """The classes that have a word among their bases."""
+        return self._by_base.get(word, [])
+
+    @cached_property
+    def _by_base(self) -> dict[str, list["Class"]]:
+        found: dict[str, list[Class]] = {}
+        for cls in self.classes:
+            for word in {last_name(node) for base in cls.node.bases for node in ast.walk(base)}:
+                found.setdefault(word, []).append(cls)
+        return found
+
+    def import_aliases(self, word: str) -> list[str]:
+        """Each `b` of an `import word as b`."""
+        imports = (each for scope in self.scopes_mentioning(word) for each in scope.statements)
+        names = (alias for each in imports if isinstance(each, ast.ImportFrom) for alias in each.names)
+        return [alias.asname for alias in names if alias.name == word and alias.asname and alias.asname != word]
+
+    def aliases(self, word: str) -> list[str]:
+        """The names that an import or an assignment may give to what is called `word`."""
+        return self._aliases.get(word, [])
+
+    @cached_property
+    def _aliases(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for scope in dict.fromkeys([self, *(around for cls in self.classes for around in cls.enclosing())]):
+            for name, bindings in scope.bindings.items():
+                for binding in bindings:
+                    for old in _spellings(binding.value or binding.node):
+                        if old != name:
+                            found.setdefault(old, []).append(name)
         return found
 
     def scopes_mentioning(self, word: str) -> list[Scope]:
+        """The scopes whose text has a word, in source order. This spares walking the rest of the file."""
         if word not in self._mentioning:
-            self._mentioning[word] = self._scopes_at(self.source.occurrences(word))
+            found: dict[Scope, None] = {}
+            text, line, counted = self.source.text, 1, 0
+            for offset in self.source.occurrences(word):
+                line, counted = line + text.count("\n", counted, offset), offset
+                scope = self.scope_at(line)
+                if scope.parent and line <= scope.body[0].lineno:
+                    found[scope.parent] = None  # A header is evaluated in the scope around it.
+                found[scope] = None
+            inner = [each for scope in found for each in scope.lambdas]
+            self._mentioning[word] = sorted([*found, *inner], key=_position)
         return self._mentioning[word]
 
-    def scopes_matching(self, pattern: str) -> list[Scope]:
-        """The scopes in which a regular expression matches. This spares walking the rest of the file."""
-        return self._scopes_at(match.start() for match in re.finditer(pattern, self.source.text))
+    def mentions(self, word: str) -> list["Site"]:
+        """Each name and attribute that is spelled like this."""
+        return [Site(node, scope) for scope in self.scopes_mentioning(word) for node in scope.spelled(word)]
 
-    def _scopes_at(self, offsets: Iterable[int]) -> list[Scope]:
-        return list(dict.fromkeys(self.scope_at(self.source.position(offset)[0]) for offset in offsets))
+    def calls_of(self, word: str) -> list["Site"]:
+        """Each call whose function is spelled like this."""
+        calls = (Site(call, scope) for scope in self.scopes_mentioning(word) for call in scope.nodes(ast.Call))
+        return [call for call in calls if last_name(vars(call.node)["func"]) == word]
+
+
+def _spellings(value: ast.AST) -> list[str]:
+    """The last words of the names of which an import or a value is one."""
+    match value:
+        case ast.alias(name):
+            return [name]
+        case ast.IfExp(_, body, orelse):
+            return _spellings(body) + _spellings(orelse)
+        case ast.BoolOp(_, choices):
+            return [word for choice in choices for word in _spellings(choice)]
+    return [last_name(value)] if isinstance(value, ast.Name | ast.Attribute) else []
+
+
+def _position(scope: Scope) -> tuple[int, int]:
+    return getattr(scope.node, "lineno", 0), getattr(scope.node, "col_offset", 0)
 
 
 class Class(Scope):
@@ -302,12 +443,29 @@ class Class(Scope):
     def fields(self) -> dict[str, list[Binding]]:
         """The attributes that methods assign on `self`."""
         found: dict[str, list[Binding]] = {}
-        for method in self.methods:
-            for statement in method.statements:
-                for target, value in assignments(statement):
-                    if isinstance(target, ast.Attribute) and method.is_receiver(target.value):
-                        found.setdefault(target.attr, []).append(Binding(target, statement, value, method))
+        pending: list[Scope] = [*self.methods]
+        for function in pending:
+            pending += (function.child(each) for each in function.definitions if not isinstance(each, ast.ClassDef))
+            for name, stores in function.attribute_stores.items():
+                if own := [store for store in stores if function.is_self(vars(store.node)["value"])]:
+                    found.setdefault(name, []).extend(own)
         return found
+
+    @cached_property
+    def computed_stores(self) -> list[Binding]:
+        """Where methods may set any attribute through `self.__dict__`."""
+        return [
+            Binding(node, scope.statement_of(node) or node, None, scope)
+            for node, scope in self.module.mentions("__dict__")
+            if scope.owner is self and scope.is_self(getattr(node, "value", node)) and _is_changed(node, scope)
+        ]
+
+
+def _is_changed(mapping: ast.AST, scope: Scope) -> bool:
+    match scope.parent_of(mapping):
+        case ast.Subscript(ctx=ast.Store()) | ast.Attribute(_, "update" | "setdefault"):
+            return True
+    return False
 
 
 class Function(Scope):
@@ -330,10 +488,6 @@ class Function(Scope):
             *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
         ]
         return {parameter.arg: default for parameter, default in pairs if default}
-
-    @property
-    def decorators(self) -> list[ast.expr]:
-        return [] if isinstance(self.node, ast.Lambda) else self.node.decorator_list
 
     def is_decorated(self, builtin: str) -> bool:
         return any(last_name(decorator) == builtin for decorator in self.decorators)

@@ -1,0 +1,147 @@
+"""What a value may be, beyond what names show: through parameters, results, and tables that a setting chooses from."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from .callers import Callers, Decoration
+from .calls import Call, readable_arguments
+from .classes import class_of
+from .memo import remembered
+from .referents import Expression, Instance, Referent, is_none, made_by
+from .scopes import Class, Function, Module, Scope
+
+_TRACEABLE = (ast.arg, ast.Attribute, ast.Subscript, ast.Call, ast.Name)
+
+
+class Origin(NamedTuple):
+    referent: Referent
+    # False where it is one of several, of which the running code picks one.
+    is_sure: bool = True
+
+
+class Tracer:
+    """The answers may be incomplete. They serve to find graph code, and prove nothing."""
+
+    def __init__(self, callers: Callers) -> None:
+        self.callers = callers
+        self.names = callers.names
+        self.memo = callers.memo
+
+    def origins(self, node: ast.AST, scope: Scope) -> list[Origin]:
+        referents = self.names.referents(node, scope)
+        return _weakened(self.traced(referents), self.is_sure(node, referents))
+
+    @staticmethod
+    def is_sure(node: ast.AST, referents: list[Referent]) -> bool:
+        """Whether an expression has one meaning, or is a method with its overrides."""
+        is_method = isinstance(node, ast.Attribute) and all(getattr(each, "name", "") == node.attr for each in referents)
+        return is_method or sum(not is_none(each) for each in referents) == 1
+
+    def traced(self, referents: Iterable[Referent]) -> Iterator[Origin]:
+        """Referents, with what is behind it in place of each that names do not resolve."""
+        for referent in referents:
+            if isinstance(referent, Expression) and isinstance(referent.node, _TRACEABLE):
+                yield from self._behind(referent.scope, referent.node)
+            else:
+                yield Origin(referent)
+
+    @remembered
+    def _behind(self, scope: Scope, node: ast.AST) -> list[Origin]:
+        match node:
+            case ast.arg(name) if isinstance(scope, Function):
+                return list(dict.fromkeys(self._arguments(scope, name)))
+            case ast.Attribute(owner, name):
+                return self._attributes(owner, name, scope)
+            case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")) if items := self._items(table, scope):
+                return _weakened(items, False)
+            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]):
+                return self._attributes(owner, name, scope)
+            case ast.Call():
+                return list(dict.fromkeys(self._results(node, scope)))
+            case ast.Name():
+                loop = scope.clause_binding(node) or scope.statement_of(node)
+                return self._items(loop.iter, scope) if isinstance(loop, ast.For | ast.comprehension) else []
+        return []
+
+    def _arguments(self, function: Function, name: str) -> Iterator[Origin]:
+        default = function.defaults.get(name)
+        is_default_used = not (uses := self.callers.uses(function)) or not all(isinstance(use, Call) for use in uses)
+        for use in uses:
+            if isinstance(use, Call):
+                argument = readable_arguments(self.names, *use, function).get(name)
+                is_default_used |= not argument
+                yield from self.origins(argument, use.scope) if argument else ()
+            elif isinstance(use, Decoration) and name == _first_parameter(function):
+                yield Origin(use.definition)
+        if default and function.parent:
+            yield from _weakened(self.origins(default, function.parent), is_default_used)
+
+    def _attributes(self, owner: ast.expr, name: str, scope: Scope) -> list[Origin]:
+        found: list[Origin] = []
+        unread = (each for each in self.names.referents(owner, scope) if isinstance(each, Expression))
+        for origin in self.traced(unread):
+            if class_of(origin.referent) or isinstance(origin.referent, Module):
+                found += _weakened(self.traced(self.names.attribute(origin.referent, name)), origin.is_sure)
+        return list(dict.fromkeys(found))
+
+    def _items(self, container: ast.expr, scope: Scope) -> list[Origin]:
+        """What a container holds. Of a pair or a wrapped table, such as `enumerate(steps)`, all that is within."""
+        match container:
+            case ast.Call(ast.Name("enumerate" | "zip" | "reversed"), inner):
+                return [item for each in inner for item in self._items(each, scope)]
+            case ast.Call(ast.Attribute(inner, "values" | "items")) | ast.Subscript(inner, ast.Slice()):
+                return self._items(inner, scope)
+        found: list[Origin] = []
+        for table, is_sure in self.origins(container, scope):
+            found += _weakened(self.traced(self.names.contents(table)), is_sure)
+            if isinstance(table, Instance) and table.call and self._is_mapping(table.maker):
+                found += (item for each in table.call.args for item in self._items_in(table.scope, each))
+        return list(dict.fromkeys(found))
+
+    @remembered
+    def _items_in(self, scope: Scope, container: ast.expr) -> list[Origin]:
+        return self._items(container, scope)
+
+    def _is_mapping(self, maker: Referent) -> bool:
+        bases = self.names.framework_bases(maker) if isinstance(maker, Class) else ()
+        return any(base.lower().endswith("dict") for base in bases)
+
+    def _results(self, call: ast.Call, scope: Scope) -> Iterator[Origin]:
+        """What a call of the project's function returns. A parameter stands for this call's argument, and no other."""
+        for callee in self.names.referents(call.func, scope):
+            if not isinstance(callee, Function):
+                continue
+            given = readable_arguments(self.names, call, scope, callee)
+            results = self.returned(callee)
+            for result in results:
+                if isinstance(result, Expression) and isinstance(result.node, ast.arg) and result.scope is callee:
+                    argument = given.get(result.node.arg)
+                    origins = self.origins(argument, scope) if argument else []
+                elif isinstance(result, Function) and result.parent is callee:
+                    origins = [Origin(result), *self._enclosed(result, given, scope)]
+                else:
+                    origins = list(self.traced([result]))
+                yield from _weakened(origins, len(results) == 1)
+
+    def _enclosed(self, closure: Function, given: dict[str, ast.expr], scope: Scope) -> Iterator[Origin]:
+        """The functions that a wrapper was given, and that its inner function uses."""
+        for name, argument in given.items():
+            if name not in closure.bindings and closure.spelled(name):
+                yield from (each for each in self.origins(argument, scope) if not made_by(each.referent))
+
+    @remembered
+    def returned(self, function: Function) -> list[Referent]:
+        body = function.node.body
+        values = [body] if isinstance(body, ast.expr) else [each.value for each in function.nodes(ast.Return)]
+        referents = (each for value in values if value for each in self.names.referents(value, function))
+        return [each for each in dict.fromkeys(referents) if not is_none(each)]
+
+
+def _weakened(origins: Iterable[Origin], is_sure: bool) -> list[Origin]:
+    return list(origins) if is_sure else [Origin(origin.referent, False) for origin in origins]
+
+
+def _first_parameter(function: Function) -> str:
+    parameters = function.positional[1 if function.receiver else 0 :]
+    return parameters[0].arg if parameters else ""
