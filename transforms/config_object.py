@@ -23,7 +23,7 @@ def check(code: Code) -> Iterator[Problem]:
         is_global = isinstance(holder, ast.Name) and holder.id not in code.scope.bindings
         if not isinstance(node.ctx, ast.Load) or not (is_global or code.own_attribute(holder)) or code.call_of(node):
             continue
-        if any(_is_plain_object(code, each) for each in code.inference.callers.traced(code.resolve(holder))):
+        if any(_is_plain_object(code, each) for each, _ in code.graph.tracer.traced(code.resolve(holder))):
             message = f"This version rejects a field of the plain object {code.quote(holder)}, or silently misreads it."
             yield Problem(node, message, partial(fix, node), "a later change to the object is no longer seen.")
 

@@ -33,10 +33,8 @@ def check(code: Code) -> Iterator[Problem]:
 def _hosts(code: Code, cls: Class, name: str, setters: set[str]) -> Iterator[Scope]:
     """The Python code that may assign the attribute or call one of its setters."""
     project = code.names.project
-    sources = (each for each in project.outside_stores.get(name, ()) if each.mentions(cls.name))
     scopes = [scope for setter in sorted(setters) for scope in cls.module.scopes_mentioning(setter)]
-    for module in filter(None, (project.module(source.path) for source in sources)):
-        scopes += module.scopes_mentioning(name)
+    scopes += project.scopes_storing(name)
     return (scope for scope in dict.fromkeys(scopes) if scope not in code.graph)
 
 

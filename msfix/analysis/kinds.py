@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from ..graph import framework
-from ..graph.calls import Callers, arguments
+from ..graph.calls import arguments
 from ..graph.names import External, Instance, made_by
 from ..graph.reach import GraphCode
 from ..graph.scopes import Binding, Class, Function, Scope, last_name
@@ -24,9 +24,9 @@ _BUILTINS = _TYPES | {"len": Kind.INT, "isinstance": Kind.BOOL, "hasattr": Kind.
 class Inference:
     """The flow and the kinds of every scope that has been asked about."""
 
-    def __init__(self, graph: GraphCode, thorough: bool) -> None:
+    def __init__(self, graph: GraphCode) -> None:
         self.graph = graph
-        self.callers = graph.callers if thorough else Callers(graph.names, graph.references)
+        self.callers = graph.callers
         self.flow = cache(Flow)
         self.depth = 0
         self._kinds: dict[Scope, Kinds] = {}

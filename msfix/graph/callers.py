@@ -112,7 +112,7 @@ class Callers:
             yield from self._readers(cls, function.name, ())
 
     def _decorated(self, definition: Function | Class) -> Iterator[Escape]:
-        if not framework.PLAIN_DECORATORS.issuperset(self.names.decorators(definition)):
+        if not self.names.has_plain_decorators(definition):
             yield Escape(_site_of(definition))
 
     def _calls_from_subclasses(self, cls: Class, method: Function) -> Iterator[Held]:

@@ -10,7 +10,7 @@ from .index import Role
 from .memo import remembered
 from .project import Project
 from .referents import External, Instance, Referent, may_be_anything
-from .scopes import Binding, Class, Module, Scope, last_name
+from .scopes import Binding, Class, Function, Module, Scope, last_name
 
 _NOT_MODEL_LIBRARIES = sys.stdlib_module_names | {"mindspore", "torch"}
 
@@ -79,6 +79,10 @@ class Classes(ABC):
     def family(self, cls: Class) -> list[Class]:
         """The classes whose methods may share a `self` with this one's: bases, subclasses and their mixins."""
         return list(dict.fromkeys(base for each in (cls, *self.subclasses(cls)) for base in self.ancestry(each)))
+
+    def methods_named(self, name: str) -> list[Function]:
+        """The methods of that name in any class of the given files."""
+        return [function for function in self.project.functions(name) if isinstance(function.parent, Class)]
 
     def field_bindings(self, cls: Class, name: str) -> list[Binding]:
         """Where the methods of a class and its bases assign `self.name`."""

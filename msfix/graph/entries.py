@@ -15,7 +15,7 @@ from .index import Role
 from .memo import remembered
 from .names import first_function
 from .referents import External, Instance, may_be_anything
-from .scopes import Class, Function, Module, Scope
+from .scopes import Class, Function, Scope
 
 _MAKERS = framework.TRANSFORMS | framework.ASSEMBLERS | {framework.GRADIENT_OPERATION}
 _MAKER_WORDS = sorted({name.rpartition(".")[2] for name in _MAKERS})
@@ -133,18 +133,16 @@ class Starts:
     def requested(self, name: str) -> list[Function]:
         """The functions that an entry of the settings names: `f`, `Class.f` or `module.Class.f`."""
         word = name.rpartition(".")[2]
-        paths = (path for path in self.project.given if word in self.project.store.source(path).text)
         return [
             function
-            for module in filter(None, map(self.project.module, paths))
-            for function in _functions_called(module, word)
-            if name in (word, function.qualified_name, f"{module.name}.{function.qualified_name}")
+            for function in self.project.functions(word)
+            if name in (word, function.qualified_name, f"{function.module.name}.{function.qualified_name}")
         ]
 
     def observed(self, places: Collection[tuple[Path, str]]) -> Iterator[Function]:
         for path, name in sorted(places):
             module = self.project.module(path)
-            functions = _functions_called(module, name.rpartition(".")[2]) if module else ()
+            functions = module.functions_called(name.rpartition(".")[2]) if module else ()
             yield from (function for function in functions if function.qualified_name == name)
 
 
@@ -159,10 +157,6 @@ def _starts(compiled: list[Compiled], maker: External, options: ast.Call | None)
     keywords = options.keywords if options else ()
     is_strict = any(each.arg == "fullgraph" and getattr(each.value, "value", None) is True for each in keywords)
     yield from (Start(function, entry, compilers, is_strict) for function, compilers in compiled)
-
-
-def _functions_called(module: Module, word: str) -> list[Function]:
-    return [scope for scope in module.scopes_mentioning(word) if isinstance(scope, Function) and scope.name == word]
 
 
 class Entries:

@@ -1,4 +1,4 @@
-"""Which files derive from, import, read or store a name, told from their text so that the others need no parsing.
+"""Which files define, derive from, import, read or store a name, told from their text so that the others need no parsing.
 
 The index only ever rules files out. It may list a file too many, and the syntax tree then decides, so it cannot change
 a finding. Comments and docstrings are not read.
@@ -18,6 +18,7 @@ ANY = "*"
 class Role(IntEnum):
     """How a file uses a name."""
 
+    DEFINED = auto()  # def name
     BASE = auto()  # class A(name)
     IMPORTED = auto()  # from m import name
     READ = auto()  # a.name, where `a` is not the `self` of a method
@@ -33,6 +34,7 @@ _STRING_OR_COMMENT = re.compile(
 )
 _WORD = re.compile(r"\w+|\*")
 _TOP_LEVEL = re.compile(r"\n(?=[^\s)])")
+_DEFINED = re.compile(r"def[\s\\]+(\w+)")
 _BASES = re.compile(r"class(?<!\wclass)[\s\\]+\w+[\s\\]*(?:\[[^:]*\])?\(([^:]*)")
 _IMPORTED = re.compile(r"import(?<!\wimport)\b[ \t]*(\([^)]*|(?:[^\n\\]|\\\n)*)")
 _BY_NAME = re.compile(r"""etattr(?<=[gs]etattr)\s*\((?:\s*[\w.]+\s*,\s*["'](\w+)["']\s*[,)])?""")
@@ -69,6 +71,7 @@ def _code_in(literal: re.Match[str]) -> str:
 def _uses(code: str) -> Iterator[tuple[Role, list[str]]]:
     self_is_own = not any("self" in part for part in _TOP_LEVEL.split(code) if not part.startswith("class "))
     by_name = [name or ANY for name in _BY_NAME.findall(code)]
+    yield Role.DEFINED, _DEFINED.findall(code)
     yield Role.BASE, _WORD.findall(" ".join(_BASES.findall(code)))
     yield Role.IMPORTED, _WORD.findall(" ".join(_IMPORTED.findall(code)))
     yield Role.READ, _READS[self_is_own].findall(code) + by_name

@@ -88,7 +88,9 @@ class Names(Classes):
             if is_receiver and isinstance(scope.parent, Class):
                 return [Instance(scope.parent, None, scope.parent)]
         elif isinstance(node, DEFINITIONS):
-            return [scope.child(node)]
+            defined = scope.child(node)
+            is_replaced = isinstance(defined, Function) and not self.has_plain_decorators(defined)
+            return [defined, Expression(node, scope)] if is_replaced else [defined]
         elif isinstance(node, ast.alias) and isinstance(statement, ast.Import | ast.ImportFrom):
             return self._imported(node, statement, scope.module) or [Expression(node, scope)]
         elif isinstance(statement, ast.For) and statement.target is node:
@@ -183,7 +185,8 @@ class Names(Classes):
                 return _distinct([*self._read(call, owner, name, scope), *defaults])
         callees = self.referents(call.func, scope)
         if any(map(_keeps_inputs, callees)) and (wrapped := first_function(call)):
-            return self.referents(wrapped, scope)
+            gradient = [Expression(call, scope)] if any(map(_is_gradient, callees)) else []
+            return [*self.referents(wrapped, scope), *gradient]
         made: list[Referent] = [Instance(each, call, scope) for each in callees if isinstance(each, Class | External)]
         if len(made) < len(callees) and not (made and len(made) + sum(map(is_none, callees)) == len(callees)):
             made.append(Expression(call, scope))
@@ -236,10 +239,15 @@ class Names(Classes):
                 found.append(callee)
         return [function for function in dict.fromkeys(found) if isinstance(function, Function)]
 
+    @remembered
     def decorators(self, definition: Function | Class) -> list[str]:
         """The canonical names of the decorators of a function or class, called or not."""
         targets = (each.func if isinstance(each, ast.Call) else each for each in definition.decorators)
         return [self.external(target, definition.parent or definition) or last_name(target) for target in targets]
+
+    def has_plain_decorators(self, definition: Function | Class) -> bool:
+        """Whether a definition's name means just that definition, and nobody else is given it."""
+        return not definition.decorators or framework.PLAIN_DECORATORS.issuperset(self.decorators(definition))
 
     @remembered
     def mentions(self, word: str) -> list[Site]:

@@ -11,7 +11,7 @@ from ..sources.text import Source
 from .imports import Importer
 from .index import ANY, Index, Role
 from .memo import Memo, remembered
-from .scopes import Module, Scope, Site
+from .scopes import Function, Module, Scope, Site
 
 
 class Project:
@@ -52,7 +52,7 @@ class Project:
 
     def imported(self, importer: Module, dotted: str, level: int = 0) -> Module | None:
         path = self.importer.find(importer.folder, dotted, level)
-        return self.module(path) or None if path and (level or path != importer.path) else None
+        return self.module(path) if path and (level or path != importer.path) else None
 
     @remembered
     def files(self, role: Role, name: str) -> list[Path]:
@@ -80,6 +80,10 @@ class Project:
         return [
             Site(node, scope) for scope in scopes for node, owner in scope.reads(name) if not scope.is_self(owner)
         ]
+
+    def functions(self, name: str) -> list[Function]:
+        """The functions and methods of the given files that have a name."""
+        return [function for module in self.modules(Role.DEFINED, name) for function in module.functions_called(name)]
 
     def scopes_storing(self, name: str) -> list[Scope]:
         return [scope for module in self.modules(Role.STORED, name) for scope in module.scopes_mentioning(name)]

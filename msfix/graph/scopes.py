@@ -358,6 +358,9 @@ class Module(Scope):
         """All classes, however deeply nested."""
         return [scope for scope in self.scopes_mentioning("class") if isinstance(scope, Class)]
 
+    def functions_called(self, name: str) -> list["Function"]:
+        return [scope for scope in self.scopes_mentioning(name) if isinstance(scope, Function) and scope.name == name]
+
     def derived_from(self, word: str) -> list["Class"]:
         """The classes that have a word among their bases."""
         return self._by_base.get(word, [])

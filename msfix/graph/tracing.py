@@ -9,7 +9,7 @@ from .calls import Call, readable_arguments
 from .classes import class_of
 from .memo import remembered
 from .referents import Expression, Instance, Referent, is_none, made_by
-from .scopes import Class, Function, Module, Scope
+from .scopes import DEFINITIONS, Class, Function, Module, Scope
 
 _TRACEABLE = (ast.arg, ast.Attribute, ast.Subscript, ast.Call, ast.Name)
 
@@ -35,8 +35,9 @@ class Tracer:
     @staticmethod
     def is_sure(node: ast.AST, referents: list[Referent]) -> bool:
         """Whether an expression has one meaning, or is a method with its overrides."""
-        is_method = isinstance(node, ast.Attribute) and all(getattr(each, "name", "") == node.attr for each in referents)
-        return is_method or sum(not is_none(each) for each in referents) == 1
+        meanings = [each for each in referents if not is_none(each) and not _is_decorated_form(each)]
+        is_method = isinstance(node, ast.Attribute) and all(getattr(each, "name", "") == node.attr for each in meanings)
+        return is_method or len(meanings) == 1
 
     def traced(self, referents: Iterable[Referent]) -> Iterator[Origin]:
         """Referents, with what is behind it in place of each that names do not resolve."""
@@ -136,6 +137,10 @@ class Tracer:
         values = [body] if isinstance(body, ast.expr) else [each.value for each in function.nodes(ast.Return)]
         referents = (each for value in values if value for each in self.names.referents(value, function))
         return [each for each in dict.fromkeys(referents) if not is_none(each)]
+
+
+def _is_decorated_form(referent: Referent) -> bool:
+    return isinstance(referent, Expression) and isinstance(referent.node, DEFINITIONS)
 
 
 def _weakened(origins: Iterable[Origin], is_sure: bool) -> list[Origin]:
