@@ -7,7 +7,7 @@ from typing import Any
 
 from .engine.configuration import updated
 from .engine.findings import Finding
-from .engine.passes import Analysis, Outcome, by_settings
+from .engine.passes import Outcome, Session, by_settings
 from .errors import MsfixError
 from .settings import Settings
 from .sources.store import Store
@@ -41,7 +41,7 @@ def _run(source: str, filename: str | os.PathLike[str], options: dict[str, Any],
     try:
         store.add(path, source)
         store.source(path).parse()
-        [outcome] = Analysis(store, [path], lambda _: settings).run(by_settings(lambda _: settings) if fixing else None)
+        [outcome] = Session(store, [path], lambda _: settings).run(by_settings(lambda _: settings) if fixing else None)
         if outcome.error:
             raise MsfixError(outcome.error)
     except MsfixError as error:

@@ -104,8 +104,6 @@ def summarise(outcomes: list[Outcome], output: Output, settings: Collection[Sett
         tell(f"No graph code found in {files}. Use --entry NAME to treat a function as graph code.")
         return
     tell(" ".join(_totals(usable, output, settings)), "bold")
-    if older := sum(each.older for each in usable):
-        tell(f"Older versions would reject {count(older, 'more place')}; see them with --target 1.9.")
     for target in sorted({each.target for each in settings}):
         if release(target) != release(measured(target)):
             tell(f"MindSpore {target} was not measured, so it is taken to behave as {measured(target)}.")

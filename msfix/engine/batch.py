@@ -15,7 +15,7 @@ from ..sources.store import Store
 from ..sources.walk import absolute
 from .configuration import Configurations
 from .findings import Finding
-from .passes import Analysis, Chooser, Outcome, by_settings
+from .passes import Chooser, Outcome, Session, by_settings
 from .selection import select
 
 # Starting a process costs about as much as analysing this much source.
@@ -73,14 +73,14 @@ class Task:
         paths = [path for path in self.reported if path not in errors]
         results.skipped_cells = {path: cells for path in paths if (cells := store.documents[path].skipped_cells)}
         settings = dict(self.files)
-        analysis = Analysis(store, (path for path in self.files if path not in errors), settings.__getitem__)
+        session = Session(store, (path for path in self.files if path not in errors), settings.__getitem__)
         try:
-            outcomes = analysis.run(choose or (by_settings(settings.__getitem__) if self.fix else None), paths)
-            results.entries = _matched_entries(analysis)
+            outcomes = session.run(choose or (by_settings(settings.__getitem__) if self.fix else None), paths)
+            results.entries = {name for name, found in session.graph().entries.requested.items() if found}
             if configurations and store.current.keys() - set(paths):
-                outside = _reached(analysis, paths, configurations)
+                outside = _reached(session, paths, configurations)
                 settings |= outside
-                others = analysis.run(None, outside, paths) if outside else []
+                others = session.run(None, outside) if outside else []
                 results.outside = [finding for other in others for finding in other.found]
         except RecursionError:
             cause = "cannot be analysed: it or a file that it imports is nested too deeply"
@@ -102,19 +102,11 @@ class Task:
         return store, errors
 
 
-def _matched_entries(analysis: Analysis) -> set[str]:
-    wanted = {name for path in analysis.given for name in analysis.settings_of(path).entries}
-    functions = analysis.graph(analysis.given).entries.functions if wanted else {}
-    return wanted & {
-        name
-        for each in functions
-        for name in (each.name, each.qualified_name, f"{each.module.name}.{each.qualified_name}")
-    }
-
-
-def _reached(analysis: Analysis, paths: list[Path], configurations: Configurations) -> dict[Path, Settings]:
+def _reached(session: Session, paths: list[Path], configurations: Configurations) -> dict[Path, Settings]:
     """The other files that hold graph code of `paths`, unless their configuration excludes them."""
-    reached = {function.module.path for function in analysis.graph(paths).references}
+    graph, reported = session.graph(), set(paths)
+    starts = (function for function in graph.references if function.module.path in reported)
+    reached = {function.module.path for function in graph.downstream(starts)}
     return select(sorted(reached.difference(paths)), configurations).files
 
 

@@ -102,7 +102,9 @@ class Inspection:
         if path not in self.cases or (problem.node, rule.name) in self._seen or self._is_silenced(rule, problem, scope):
             return
         self._seen.add((problem.node, rule.name))
-        is_compiled = not isinstance(scope, Function) or scope not in self.graph or self.graph.is_compiled(scope, target)
+        is_compiled = (
+            not isinstance(scope, Function) or scope not in self.graph or self.graph.is_compiled(scope, target)
+        )
         self.cases[path].append(Case(rule, pattern, problem, scope, bool(fails & target) and is_compiled))
 
     def _is_silenced(self, rule: Rule, problem: Problem, scope: Scope) -> bool:

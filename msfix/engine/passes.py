@@ -2,21 +2,22 @@
 
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..analysis.observed import Observations
 from ..errors import MsfixError
 from ..graph.imports import Importer
 from ..graph.project import Project
 from ..graph.reach import GraphCode
-from ..graph.scopes import Module
+from ..graph.scopes import Module, Scope
+from ..rewrite.building import outermost_function
 from ..rewrite.imports import requirement_edits
 from ..sources.store import Store
 from ..sources.text import Edit, Source
-from .checking import Check, SettingsOf
+from .checking import Inspection, SettingsOf
 from .findings import Finding
-from .registry import rules
 
 MAX_PASSES = 200
 # Picks the fixes to apply, given a finding and the source that it was found in.
@@ -33,7 +34,6 @@ class Outcome:
     left: list[Finding] = field(default_factory=list)
     error: str = ""
     functions: int = 0
-    older: int = 0
     # The file's bytes, kept only where it has findings.
     before: bytes = b""
     after: bytes = b""
@@ -43,68 +43,92 @@ class Outcome:
         self.error, self.applied, self.left, self.after = error, [], self.found, self.before
 
 
-class Analysis:
+@dataclass(frozen=True)
+class Observed:
+    """What an eager run showed."""
+
+    # The functions that ran inside a network, by path and qualified name.
+    functions: frozenset[tuple[Path, str]] = frozenset()
+    values: Observations = field(default_factory=dict)
+
+
+class Session:
     """A set of files that are checked, and perhaps fixed, together. Fixing changes `store`, never the disk."""
 
     def __init__(
-        self, store: Store, given: Iterable[Path], settings_of: SettingsOf, importer: Importer | None = None
+        self,
+        store: Store,
+        given: Iterable[Path],
+        settings_of: SettingsOf,
+        importer: Importer | None = None,
+        observed: Observed | None = None,
     ) -> None:
         self.store = store
         self.given = list(given)
         self.settings_of = settings_of
-        self.importer = importer or Importer()
+        self.observed = observed or Observed()
+        self.project = Project(store, self.given, importer or Importer())
+        self._requested = sorted({name for path in self.given for name in settings_of(path).entries})
+        self._graph: GraphCode | None = None
 
-    def graph(self, roots: Iterable[Path]) -> GraphCode:
-        roots = list(roots)
-        entries = dict.fromkeys(name for path in roots for name in self.settings_of(path).entries)
-        return GraphCode(Project(self.store, self.given, self.importer), roots, entries)
+    def graph(self) -> GraphCode:
+        self._graph = self._graph or GraphCode(self.project, self._requested, self.observed.functions)
+        return self._graph
 
-    def run(
-        self, choose: Chooser | None = None, paths: Iterable[Path] | None = None, roots: Iterable[Path] | None = None
-    ) -> list[Outcome]:
-        """Check `paths`, starting from the entry points in `roots`; both default to all. With `choose`, fix too."""
-        paths = self.given if paths is None else list(paths)
-        check = Check(self.graph(self.given if roots is None else roots), paths, self.settings_of)
-        outcomes = {path: self._first_look(check, path) for path in paths}
-        originals = {path: self.store.source(path) for path in paths}
+    def changed(self, path: Path) -> None:
+        """Catch up with a file's new text in the store."""
+        self.project.changed(path)
+        self._graph = None
+
+    def replace(self, source: Source) -> None:
+        if source is not self.store.source(source.path):
+            self.store.current[source.path] = source
+            self.changed(source.path)
+
+    def run(self, choose: Chooser | None = None, paths: Iterable[Path] | None = None) -> list[Outcome]:
+        """Check `paths`, or else all the given files. With `choose`, fix them too."""
+        originals = {path: self.store.source(path) for path in (self.given if paths is None else paths)}
+        look = self._inspect(originals)
+        outcomes = {path: self._first_look(look, path) for path in originals}
         for number in range(MAX_PASSES + 1):
-            changed = {path for path in check.findings if choose and self._fix(outcomes[path], choose, number)}
+            fixed = {path: self._fixed(look, outcomes[path], choose, number) for path in look.cases} if choose else {}
+            changed = {path: source for path, source in fixed.items() if source}
+            for path in look.cases:
+                outcomes[path].left = [] if path in changed else look.findings(path)
+                outcomes[path].error = outcomes[path].error or look.failures.get(path, "")
             if not changed:
                 break
-            # A fix can end graph code in another file, so look again at the findings whose chain it touches.
-            again = [
-                path
-                for path, outcome in outcomes.items()
-                if path in changed
-                or (not outcome.error and any(link.path in changed for each in outcome.left for link in each.chain))
-            ]
-            check = Check(self.graph(check.graph.roots_for(again)), again, self.settings_of)
-            for path in again:
-                outcomes[path].left = check.findings[path]
-                outcomes[path].error = check.failures.get(path, "")
+            for source in changed.values():
+                self.replace(source)
+            look = self._inspect(path for path, each in outcomes.items() if _is_affected(each, changed))
         for path, outcome in outcomes.items():
             self._close(outcome, originals[path])
         return list(outcomes.values())
 
-    def _first_look(self, check: Check, path: Path) -> Outcome:
-        error = check.failures.get(path) or check.graph.project.errors.get(path, "")
-        found = check.findings[path]
-        return Outcome(path, found, [], found, error, check.functions[path], check.older[path])
+    def _inspect(self, paths: Iterable[Path]) -> Inspection:
+        return Inspection(self.graph(), paths, self.settings_of, self.observed.values)
 
-    def _fix(self, outcome: Outcome, choose: Chooser, number: int) -> bool:
+    def _first_look(self, look: Inspection, path: Path) -> Outcome:
+        found = look.findings(path)
+        error = look.failures.get(path) or self.project.errors.get(path, "")
+        return Outcome(path, found, [], found, error, look.functions[path])
+
+    def _fixed(self, look: Inspection, outcome: Outcome, choose: Chooser, number: int) -> Source | None:
+        """A file's text after one pass, if that changes it."""
+        if outcome.error or outcome.path in look.failures or not look.cases[outcome.path]:
+            return None
         source = self.store.source(outcome.path)
-        chosen = [] if outcome.error else list(_compatible(outcome.left, lambda finding: choose(finding, source)))
-        if not chosen:
-            return False
+        if not (chosen := list(_compatible(look, outcome.path, lambda finding: choose(finding, source)))):
+            return None
         try:
             if number == MAX_PASSES:
                 raise MsfixError(f"still changes after {MAX_PASSES} passes")
-            self.store.current[outcome.path] = _applied(source, chosen)
+            result = _applied(source, chosen)
         except (MsfixError, ValueError) as error:
             outcome.error = f"the fix of {', '.join(sorted({finding.rule for finding in chosen}))} failed: {error}"
-            return False
+            return None
         outcome.applied += chosen
-        return True
+        return result
 
     def _close(self, outcome: Outcome, original: Source) -> None:
         if outcome.found:
@@ -117,7 +141,13 @@ class Analysis:
                 outcome.error = str(error)
         if outcome.error:
             outcome.fail(outcome.error)
-            self.store.current[outcome.path] = original
+            self.replace(original)
+
+
+def _is_affected(outcome: Outcome, changed: Collection[Path]) -> bool:
+    """A fix can end graph code in another file, so the findings whose chain it touches are looked at again."""
+    chains = (link.path for finding in outcome.left for link in finding.chain)
+    return not outcome.error and (outcome.path in changed or any(path in changed for path in chains))
 
 
 def by_settings(settings_of: SettingsOf) -> Chooser:
@@ -138,16 +168,18 @@ def with_consequences(wanted: Iterable[Finding], found: Iterable[Finding]) -> Ch
     return choose
 
 
-def _compatible(findings: list[Finding], choose: Callable[[Finding], bool]) -> Iterator[Finding]:
+def _compatible(look: Inspection, path: Path, choose: Callable[[Finding], bool]) -> Iterator[Finding]:
     """The fixes for one pass: in each function those of one rule, and no two that touch the same text."""
-    busy: dict[tuple[str, int], str] = {}
+    busy: dict[Scope, str] = {}
     taken: list[Edit] = []
-    for finding in sorted(findings, key=lambda each: (rules()[each.rule].order, each.rule)):
-        if not finding.patch or busy.get(finding.function, finding.rule) != finding.rule:
+    for case in sorted(look.cases[path], key=lambda each: (each.rule.order, each.rule.name)):
+        function, rule = outermost_function(case.scope), case.rule
+        if busy.get(function, rule.name) != rule.name:
             continue
-        if any(_collides(edit, taken) for edit in finding.patch.edits) or not choose(finding):
+        finding = look.finding(case)
+        if not finding.patch or any(_collides(edit, taken) for edit in finding.patch.edits) or not choose(finding):
             continue
-        busy[finding.function] = "" if rules()[finding.rule].one_at_a_time else finding.rule
+        busy[function] = "" if rule.one_at_a_time else rule.name
         for edit in finding.patch.edits:
             insort(taken, edit)
         yield finding

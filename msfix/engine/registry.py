@@ -9,6 +9,7 @@ from functools import cache
 from ..compilers import Compiler
 from ..errors import MsfixError
 from ..rule import Pattern, Rule
+from ..settings import Settings
 
 
 @cache
@@ -21,12 +22,12 @@ def rules() -> dict[str, Rule]:
 
 
 @cache
-def patterns_by_trigger(target: Compiler) -> dict[type, list[tuple[Rule, Pattern]]]:
-    """The patterns that concern a target, under each type of node that triggers them."""
+def patterns_by_trigger(settings: Settings, target: Compiler) -> dict[type, list[tuple[Rule, Pattern]]]:
+    """The enabled patterns that concern a target, under each type of node that triggers them."""
     found: dict[type, list[tuple[Rule, Pattern]]] = {}
     for rule in rules().values():
         for pattern in rule.patterns:
-            if rule.every_target or (pattern.fails | pattern.warns) & target:
+            if settings.enables(rule.name) and (rule.every_target or (pattern.fails | pattern.warns) & target):
                 for trigger in pattern.triggers:
                     found.setdefault(trigger, []).append((rule, pattern))
     return found

@@ -17,11 +17,11 @@ from .scopes import COMPREHENSIONS, DEFINITIONS, Class, Function, Module, Scope,
 Nesting = tuple[int | None, ...]
 MAX_NESTING = 3
 
-_INSPECTORS = framework.words("bool callable dir hasattr id isinstance issubclass len print repr setattr str super type")
-_COPIERS = framework.words("dict iter list reversed set sorted tuple OrderedDict CellList CellDict")
-_CELL_READERS = framework.words(
-    "load_checkpoint load_param_into_net save_checkpoint"
+_INSPECTORS = framework.words(
+    "bool callable dir hasattr id isinstance issubclass len print repr setattr str super type"
 )
+_COPIERS = framework.words("dict iter list reversed set sorted tuple OrderedDict CellList CellDict")
+_CELL_READERS = framework.words("load_checkpoint load_param_into_net save_checkpoint")
 _CONTAINER_WRITERS = framework.words("append clear extend insert keys remove reverse set_train to_float update")
 _RUNNING_METHODS = framework.words("apply compile compile_and_run")
 _CALL_METHODS = ("construct", "__call__")
@@ -98,7 +98,9 @@ class Callers:
         if not isinstance(cls, Class):
             yield from self._readers(cls, function.name, ())
             return
-        heirs = [each for each in (cls, *self.names.subclasses(cls)) if function in self.names.attribute(each, function.name)]
+        heirs = [
+            each for each in (cls, *self.names.subclasses(cls)) if function in self.names.attribute(each, function.name)
+        ]
         if function.name == "__init__":
             yield from (use for heir in heirs for use in self._class_uses(heir))
             yield from self._calls_from_subclasses(cls, function)
@@ -176,7 +178,7 @@ class Callers:
 
     @remembered
     def _reflections(self) -> list[tuple[Site, tuple[Module | Class, ...]]]:
-        """Each `getattr` with a computed name, `eval` and `globals`, with the modules and classes that it looks into."""
+        """Each `getattr` with a computed name, `eval` and `globals`, with the modules and classes it looks into."""
         found = []
         for site in self.project.reflections(Role.READ):
             match site.node:
@@ -211,7 +213,9 @@ class Callers:
                 found.append((site, (site.scope.owner,)))
             else:
                 owners = self.names.referents(owner, site.scope)
-                found.append((site, tuple(class_of(each) for each in owners if class_of(each) or may_be_anything(each))))
+                found.append(
+                    (site, tuple(class_of(each) for each in owners if class_of(each) or may_be_anything(each)))
+                )
         return found
 
     @remembered

@@ -47,7 +47,9 @@ class Compilation:
         if not function.decorators:
             return False
         calls = (decorator for decorator in function.decorators if isinstance(decorator, ast.Call))
-        return not framework.HOST_DECORATORS.isdisjoint(self.names.decorators(function)) or any(map(is_not_parsed, calls))
+        return not framework.HOST_DECORATORS.isdisjoint(self.names.decorators(function)) or any(
+            map(is_not_parsed, calls)
+        )
 
     def is_skipped(self, wrapper: Function) -> bool:
         """The compiler follows `functools.wraps` to the wrapped function, and leaves the wrapper out."""
@@ -60,12 +62,16 @@ class Compilation:
         if isinstance(value, Instance) and value.call:
             is_inert = isinstance(value.maker, External) and not _may_hold_code(value.maker.name)
             return [] if is_inert else self._of_object(value.scope, value)
-        return self._of_object(value.scope, value) if isinstance(value, Expression) and self.names.contents(value) else []
+        return (
+            self._of_object(value.scope, value) if isinstance(value, Expression) and self.names.contents(value) else []
+        )
 
     def of_argument(self, node: ast.expr, scope: Scope) -> list[Compiled]:
         """The functions that are compiled when host code hands a value to the compiler."""
         origins = self.tracer.origins(node, scope)
-        own = (origin.referent for origin in origins if isinstance(origin.referent, Instance) and not origin.referent.call)
+        own = (
+            origin.referent for origin in origins if isinstance(origin.referent, Instance) and not origin.referent.call
+        )
         constructs = (Origin(method) for each in own for method in self.names.attribute(each, "construct"))
         return list(self._of_origins([*origins, *constructs]))
 
@@ -118,7 +124,9 @@ class Compilation:
         """The compiler goes straight to a Cell's `construct`, past any `__call__`."""
         is_cell = self.names.is_cell(cls)
         methods = self.names.attribute(instance, "construct" if is_cell else "__call__")
-        is_declared = is_cell or not {"mindspore.jit_class", "mindspore.ms_class"}.isdisjoint(self.names.decorators(cls))
+        is_declared = is_cell or not {"mindspore.jit_class", "mindspore.ms_class"}.isdisjoint(
+            self.names.decorators(cls)
+        )
         found = [each for method in methods for each in self.of_value(method)]
         return _limited(found, Compiler.ALL if is_declared else _PLAIN_CALLS)
 
@@ -213,7 +221,9 @@ def is_not_parsed(jit: ast.Call) -> bool:
 
 
 def _limited(found: list[Compiled], compilers: Compiler) -> list[Compiled]:
-    return found if compilers is Compiler.ALL else [Compiled(each.function, each.compilers & compilers) for each in found]
+    return (
+        found if compilers is Compiler.ALL else [Compiled(each.function, each.compilers & compilers) for each in found]
+    )
 
 
 def _holds_function(maker: str) -> bool:

@@ -10,7 +10,7 @@ from ..compilers import Compiler, since
 from . import framework
 from .callers import Decoration, Held
 from .calls import Call
-from .compiled import Compiled, Compilation, is_not_parsed
+from .compiled import Compilation, Compiled, is_not_parsed
 from .index import Role
 from .memo import remembered
 from .names import first_function
@@ -70,7 +70,10 @@ class Starts:
     @remembered
     def _of_cells(self, path: Path) -> list[Start]:
         methods = (
-            method for cls in self.cells(path) for name in ("construct", "bprop") for method in self.names.attribute(cls, name)
+            method
+            for cls in self.cells(path)
+            for name in ("construct", "bprop")
+            for method in self.names.attribute(cls, name)
         )
         return [Start(f, Entry.CELL, compilers) for each in methods for f, compilers in self.compilation.of_value(each)]
 
@@ -115,7 +118,9 @@ class Starts:
     @remembered
     def _hooks(self, method: str) -> list[Start]:
         found: list[Start] = []
-        for call, scope in (each for module in self.project.modules(Role.READ, method) for each in module.calls_of(method)):
+        for call, scope in (
+            each for module in self.project.modules(Role.READ, method) for each in module.calls_of(method)
+        ):
             match call:
                 case ast.Call(ast.Attribute(owner), arguments, keywords):
                     hooks = [*arguments, *(keyword.value for keyword in keywords)][:1]
@@ -166,7 +171,10 @@ class Entries:
         self.cells = [cls for path in search.project.given for cls in search.cells(path)]
         self.requested = {name: search.requested(name) for name in requested}
         named = (Start(function, Entry.REQUESTED) for found in self.requested.values() for function in found)
-        self.starts = [*search.in_code(), *(each for each in named if not search.compilation.runs_on_host(each.function))]
+        self.starts = [
+            *search.in_code(),
+            *(each for each in named if not search.compilation.runs_on_host(each.function)),
+        ]
         self.functions: dict[Function, Entry] = {}
         for start in self.starts:
             self.functions.setdefault(start.function, start.entry)

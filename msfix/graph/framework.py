@@ -32,7 +32,14 @@ ASSEMBLERS = frozenset(
 )
 # These hold the items that they are given.
 CONTAINERS = frozenset(
-    {"mindspore.nn.CellList", "mindspore.nn.CellDict", "builtins.list", "builtins.tuple", "builtins.dict", "collections.OrderedDict"}
+    {
+        "mindspore.nn.CellList",
+        "mindspore.nn.CellDict",
+        "builtins.list",
+        "builtins.tuple",
+        "builtins.dict",
+        "collections.OrderedDict",
+    }
 )
 HOOK_METHODS = ("register_forward_hook", "register_forward_pre_hook", "register_backward_hook")
 # Decorators whose function runs as ordinary Python.

@@ -1,4 +1,4 @@
-"""Which files define, derive from, import, read or store a name, told from their text so that the others need no parsing.
+"""Which files define, derive from, import, read or store a name. It is told from the text, which spares parsing.
 
 The index only ever rules files out. It may list a file too many, and the syntax tree then decides, so it cannot change
 a finding. Comments and docstrings are not read.

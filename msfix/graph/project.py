@@ -77,9 +77,7 @@ class Project:
     def reads(self, name: str) -> list[Site]:
         """Each `a.name` and `getattr(a, "name")` in the given files, where `a` is not a method's own `self`."""
         scopes = (scope for module in self.modules(Role.READ, name) for scope in module.scopes_mentioning(name))
-        return [
-            Site(node, scope) for scope in scopes for node, owner in scope.reads(name) if not scope.is_self(owner)
-        ]
+        return [Site(node, scope) for scope in scopes for node, owner in scope.reads(name) if not scope.is_self(owner)]
 
     def functions(self, name: str) -> list[Function]:
         """The functions and methods of the given files that have a name."""

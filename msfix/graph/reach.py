@@ -49,7 +49,9 @@ class GraphCode:
         while pending:
             caller = pending.popleft()
             references = self.compilation.references(caller)
-            self._followed[caller] = [each for each in references if not each.factory or self._is_sole_use(each.factory)]
+            self._followed[caller] = [
+                each for each in references if not each.factory or self._is_sole_use(each.factory)
+            ]
             self.uses[caller] = [(each.node, each.function) for each in self._followed[caller]]
             for node, function in self.uses[caller]:
                 if function not in self.references:
@@ -64,9 +66,9 @@ class GraphCode:
     def __contains__(self, scope: Scope) -> bool:
         return scope in self.references
 
-    def compilers(self, function: Function) -> Compiler:
-        """Those that are certain to compile a function: none, where a setting picks it from a table."""
-        return self._compilers.get(function, Compiler(0))
+    def is_compiled(self, function: Function, target: Compiler = Compiler.ALL) -> bool:
+        """Whether a target is certain to compile a function. One that a setting picks from a table is not."""
+        return bool(self._compilers.get(function, Compiler(0)) & target & ~Compiler.STRICT)
 
     @cached_property
     def _compilers(self) -> dict[Function, Compiler]:
@@ -87,7 +89,11 @@ class GraphCode:
 
     @cached_property
     def _strict(self) -> set[Function]:
-        found = {start.function for start in self.entries.starts if start.is_strict}
+        return self.downstream(start.function for start in self.entries.starts if start.is_strict)
+
+    def downstream(self, functions: Iterable[Function]) -> set[Function]:
+        """These functions, and all graph code that they lead to."""
+        found = set(functions)
         pending = list(found)
         while pending:
             new = {callee for _, callee in self.uses[pending.pop()]} - found

@@ -340,7 +340,9 @@ class Module(Scope):
 
     @cached_property
     def uses_mindspore(self) -> bool:
-        origins = (name for each in self.imports for name in [getattr(each, "module", None), *(n.name for n in each.names)])
+        origins = (
+            name for each in self.imports for name in [getattr(each, "module", None), *(n.name for n in each.names)]
+        )
         return any(origin and origin.startswith("mindspore") for origin in origins)
 
     @cached_property

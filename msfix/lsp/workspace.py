@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..engine.configuration import Configurations
 from ..engine.findings import Finding
-from ..engine.passes import Analysis, Chooser, Outcome, with_consequences
+from ..engine.passes import Chooser, Outcome, Session, with_consequences
 from ..errors import MsfixError
 from ..graph.imports import Importer
 from ..sources.store import Store
@@ -80,23 +80,10 @@ class Workspace:
         if configuration.excludes(path):
             return Outcome(path)
         given = [each for each in dict.fromkeys([*self._stamps, *sorted(self.buffers)]) if each in self._store.current]
-        analysis = Analysis(
+        session = Session(
             self._store.copy() if choose else self._store, given, lambda _: configuration.settings, self._importer
         )
-        if path not in self._roots:
-            self._roots[path] = analysis.graph(self._importers(path, given)).roots_for([path])
-        related = [each for each in sorted(self.buffers & set(given)) if self.source(each).mentions(_import_name(path))]
-        roots = [each for each in dict.fromkeys([*self._roots[path], path, *related]) if each in self._store.current]
-        return analysis.run(choose, [path], roots)[0]
-
-    def _importers(self, path: Path, given: list[Path]) -> list[Path]:
-        """A file, and all that may import it at any remove."""
-        found, names = {path}, [_import_name(path)]
-        for name in names:
-            new = [each for each in given if each not in found and name in self.source(each).imported_words]
-            found.update(new)
-            names += set(map(_import_name, new)) - set(names)
-        return [each for each in given if each in found]
+        return session.run(choose, [path])[0]
 
 
 def _import_name(path: Path) -> str:
