@@ -91,6 +91,44 @@ def may_follow(scope: Scope, first: ast.AST, second: ast.AST) -> bool:
     )
 
 
+def is_conditional(scope: Scope, node: ast.AST) -> bool:
+    """Whether the statement that holds an expression can start without evaluating it."""
+    for inner, around in _steps(scope, node):
+        match around:
+            case ast.stmt():
+                return isinstance(around, ast.Assert) and inner is around.msg
+            case ast.IfExp(first) | ast.BoolOp(_, [first, *_]) if inner is not first:
+                return True
+            case ast.Compare(_, _, [_, *later]) if inner in later:
+                return True
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                if not scope.contains(around.generators[0].iter, node):
+                    return True
+            case ast.match_case() | ast.ExceptHandler():
+                return True
+    return False
+
+
+def always_runs_with(scope: Scope, start: ast.AST, node: ast.AST) -> bool:
+    """Whether an expression is evaluated each time that a statement has run, or the scope has started."""
+    statement = scope.statement_of(node)
+    if not statement or is_conditional(scope, node):
+        return False
+    if start is scope.node:
+        block, begin = scope.body, (0, 0)
+    elif isinstance(start, ast.Assign | ast.AnnAssign | ast.AugAssign):
+        block, begin = scope.block_of(start), end_position(start)
+    else:
+        return False
+    exits = scope.nodes(ast.Return, ast.Break, ast.Continue, ast.Yield)
+    return (
+        scope.block_of(statement) is block
+        and begin <= position(statement)
+        and not any(begin <= position(each) < position(statement) for each in exits)
+        and not any(isinstance(each, ast.Try) for each in scope.ancestors(statement))
+    )
+
+
 def without_docstring(body: list[ast.stmt]) -> list[ast.stmt]:
     match body:
         case [ast.Expr(ast.Constant(str())), *rest]:

@@ -2,11 +2,13 @@
 
 import ast
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
-from ..graph.scopes import Binding, Scope, assignments, blocks
+from ..graph.scopes import Binding, Scope, blocks
 from .control import Loop, is_endless, may_follow, within
 
+_UNREACHABLE = 0
 _REACHABLE = 1
 
 
@@ -21,26 +23,37 @@ class Flow:
         self._before: dict[ast.AST | None, int] = {}
         self._after: dict[ast.AST | None, int] = {}
         self._heads: dict[ast.AST | None, int] = {}
+        self._walruses: dict[tuple[ast.AST | None, str], list[Binding]] = {}
+        self._uses: dict[str, dict[Binding | None, list[ast.Name]]] = {}
         self._jumps: list[dict[type, int]] = []
-        start = _REACHABLE
+        self._unbound = _REACHABLE
         for name, bindings in scope.bindings.items():
-            unbound = 1 << len(self._bindings)
-            start |= unbound
-            mask = self._masks[name] = (unbound << len(bindings) + 1) - unbound
-            self._bindings += [None, *bindings]
-            for index, binding in enumerate(bindings, 1):
-                # An assignment expression may be skipped by a short circuit, so it hides no earlier binding.
-                is_walrus = isinstance(binding.statement, ast.NamedExpr)
-                where = scope.statement_of(binding.node) if is_walrus else binding.statement
-                kill, gen = self._effects.get(where, (0, 0))
-                self._effects[where] = kill | (unbound if is_walrus else mask), gen | unbound << index
-        self._unbound = start
-        self._before[None] = self._bind(scope.node, start)
+            self._number(name, bindings)
+        self._before[None] = self._bind(scope.node, self._unbound)
         self._block(scope.body, self._before[None])
 
+    def _number(self, name: str, bindings: list[Binding]) -> None:
+        """Give a name its bits, and note which of them each statement clears and sets."""
+        first = len(self._bindings)
+        self._bindings += [None, *bindings]
+        unbound = 1 << first
+        self._unbound |= unbound
+        self._masks[name] = (1 << len(self._bindings)) - unbound
+        for index, binding in enumerate(bindings, first + 1):
+            # A short circuit, another `case` or another handler may skip these, so they hide no earlier binding.
+            may_be_skipped = isinstance(binding.statement, ast.NamedExpr | ast.Match | ast.Try)
+            is_walrus = isinstance(binding.statement, ast.NamedExpr)
+            where = self.scope.statement_of(binding.node) if is_walrus else binding.statement
+            cleared, made = self._effects.get(where, (0, 0))
+            self._effects[where] = cleared | (unbound if may_be_skipped else self._masks[name]), made | (1 << index)
+            if is_walrus:
+                self._walruses.setdefault((where, name), []).append(binding)
+
     def _bind(self, statement: ast.AST, state: int) -> int:
-        kill, gen = self._effects.get(statement, (0, 0))
-        return state and state & ~kill | gen
+        if state == _UNREACHABLE or statement not in self._effects:
+            return state
+        cleared, made = self._effects[statement]
+        return (state & ~cleared) | made
 
     def _block(self, body: Iterable[ast.stmt], state: int) -> int:
         for statement in body:
@@ -57,45 +70,57 @@ class Flow:
                 return self._block(body, state) | self._block(orelse, state)
             case ast.Break() | ast.Continue() if self._jumps:
                 self._jumps[-1][type(statement)] |= state
-                return 0
+                return _UNREACHABLE
             case ast.Return() | ast.Raise():
-                return 0
+                return _UNREACHABLE
             case ast.With(_, body):
                 return self._block(body, state)
-            case ast.Try(body, handlers, orelse, finalbody):
-                anywhere = end = self._block(body, state)
-                for inner in within(body, ast.stmt):
-                    anywhere |= self._before.get(inner, 0)
-                end = self._block(orelse, end)
-                for handler in handlers:
-                    end |= self._block(handler.body, anywhere)
-                after = self._block(finalbody, end or anywhere)
-                return after if end else 0
+            case ast.Try():
+                return self._try(statement, state)
             case ast.Match() | ast.AsyncFor() | ast.AsyncWith() | ast.TryStar():
                 ends = [self._block(block, state) for block in blocks(statement)]
-                state = 0 if _is_exhaustive(statement) else state
+                state = _UNREACHABLE if _is_exhaustive(statement) else state
                 for end in ends:
                     state |= end
         return state
 
+    def _try(self, statement: ast.Try, state: int) -> int:
+        end = self._block(statement.body, state)
+        raised = state | self._anywhere_in(statement.body)
+        end = self._block(statement.orelse, end)
+        for handler in statement.handlers:
+            end |= self._block(handler.body, raised)
+        after = self._block(statement.finalbody, end)
+        if statement.finalbody:
+            # It runs on the way out of an exception too, but then nothing follows it.
+            self._block(statement.finalbody, raised | self._anywhere_in(statement.handlers + statement.orelse) | end)
+        return after
+
+    def _anywhere_in(self, nodes: Iterable[ast.AST]) -> int:
+        return reduce(or_, (self._after.get(inner, _UNREACHABLE) for inner in within(nodes, ast.stmt)), _UNREACHABLE)
+
     def _loop(self, loop: Loop, state: int) -> int:
-        head = state | self._heads.get(loop, 0)
+        head = state | self._heads.get(loop, _UNREACHABLE)
         while True:
-            self._jumps.append({ast.Break: 0, ast.Continue: 0})
+            self._jumps.append({ast.Break: _UNREACHABLE, ast.Continue: _UNREACHABLE})
             end = self._block(loop.body, self._bind(loop, head))
             jumped = self._jumps.pop()
-            if not (end | jumped[ast.Continue]) & ~head:
+            repeated, broken = end | jumped[ast.Continue], jumped[ast.Break]
+            if head | repeated == head:
                 break
-            head |= end | jumped[ast.Continue]
+            head |= repeated
         self._heads[loop] = head
-        finished = self._bind(loop, head) if isinstance(loop, ast.While) else head
-        # Even where the body surely runs, the compiler takes a name that only the body binds for unbound.
-        if isinstance(loop, ast.For) and _is_never_empty(loop.iter):
-            finished = end | jumped[ast.Continue] | (head & self._unbound if end | jumped[ast.Continue] else 0)
         if is_endless(loop):
-            finished = 0
-            jumped[ast.Break] |= jumped[ast.Break] and head & self._unbound
-        return self._block(loop.orelse, finished) | jumped[ast.Break]
+            finished, broken = _UNREACHABLE, self._as_unbound_as(head, broken)
+        elif isinstance(loop, ast.While):
+            finished = self._bind(loop, head)
+        else:
+            finished = self._as_unbound_as(head, repeated) if _is_never_empty(loop.iter) else head
+        return self._block(loop.orelse, finished) | broken
+
+    def _as_unbound_as(self, head: int, state: int) -> int:
+        """Even where a loop's body surely runs, the compiler takes a name that only the body binds for unbound."""
+        return state if state == _UNREACHABLE else state | (head & self._unbound)
 
     def _select(self, state: int, name: str) -> list[Binding | None]:
         bits, found = state & self._masks.get(name, 0), []
@@ -109,11 +134,8 @@ class Flow:
         statement = self.scope.statement_of(use)
         state = (self._heads if isinstance(statement, ast.While) else self._before).get(statement, 0)
         found = self._select(state, use.id)
-        if self.scope.module.has_walrus:
-            own = [b for b in self.scope.bindings.get(use.id, ()) if isinstance(b.statement, ast.NamedExpr)]
-            if own := [b for b in own if self.scope.statement_of(b.node) is statement]:
-                return [*filter(None, found), *own]
-        return found
+        own = self._walruses.get((statement, use.id))
+        return [*filter(None, found), *own] if own else found
 
     def is_local(self, use: ast.Name) -> bool:
         """Whether a name is one of this scope's variables, and not that of a comprehension or an outer scope."""
@@ -158,29 +180,16 @@ class Flow:
         inner = [*self.scope.definitions, *self.scope.nodes(ast.Lambda)]
         return {name.id for name in within(inner, ast.Name)}
 
-    @cached_property
-    def stored(self) -> dict[str, list[ast.expr | None]]:
-        """What this scope puts into each variable's list or dict, also through an alias. None is an unknown item."""
-        found: dict[str, list[ast.expr | None]] = {}
-        for statement in self.scope.statements:
-            for target, value in assignments(statement) if not isinstance(statement, ast.Delete) else ():
-                if isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
-                    found.setdefault(target.value.id, []).append(None if isinstance(target.slice, ast.Slice) else value)
-        for call in self.scope.nodes(ast.Call):
-            match call:
-                case ast.Call(ast.Attribute(ast.Name(name), "append" | "insert"), [*_, item]):
-                    found.setdefault(name, []).append(item)
-                case ast.Call(ast.Attribute(ast.Name(name), "extend" | "update" | "setdefault")):
-                    found.setdefault(name, []).append(None)
-        for name, items in list(found.items()):
-            for binding in self.scope.bindings.get(name, ()):
-                if isinstance(binding.value, ast.Name) and binding.value.id != name:
-                    found.setdefault(binding.value.id, []).extend(items)
-        return found
-
     def uses(self, binding: Binding) -> list[ast.Name]:
         """The reads that a binding reaches."""
-        return [use for use in self.reads.get(name_of(binding), ()) if binding in self._seen_by(use)]
+        name = name_of(binding)
+        if name not in self._uses:
+            uses: dict[Binding | None, list[ast.Name]] = {}
+            for use in self.reads.get(name, ()):
+                for seen in dict.fromkeys(self._seen_by(use)):
+                    uses.setdefault(seen, []).append(use)
+            self._uses[name] = uses
+        return self._uses[name].get(binding, [])
 
     def is_read_after(self, statement: ast.stmt, name: str) -> bool:
         """Whether the value that a name has after a statement may still be read, outside that statement."""
@@ -194,10 +203,12 @@ class Flow:
 
 
 def name_of(binding: Binding) -> str:
-    node = binding.node
-    return (
-        node.id if isinstance(node, ast.Name) else node.arg if isinstance(node, ast.arg) else getattr(node, "name", "")
-    )
+    match binding.node:
+        case ast.Name(name) | ast.arg(name) | ast.Attribute(_, name):
+            return name
+        case ast.alias(imported, renamed):
+            return renamed or imported.partition(".")[0]
+    return getattr(binding.node, "name", None) or getattr(binding.node, "rest", None) or ""
 
 
 def _is_never_empty(source: ast.expr) -> bool:

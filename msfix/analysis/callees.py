@@ -1,0 +1,160 @@
+"""All that a call may run, with whatever a subclass, a mixin, an instance or a caller puts in its place."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from ..graph import framework
+from ..graph.calls import arguments
+from ..graph.names import Expression, External, Instance, Referent, made_by
+from ..graph.reach import GraphCode
+from ..graph.scopes import Class, Function, Scope, last_name
+
+# These leave a function's arguments, result and effects as they are.
+_TRANSPARENT_DECORATORS = {
+    *framework.JIT,
+    *framework.HOST_DECORATORS,
+    "builtins.staticmethod",
+    "builtins.classmethod",
+    "builtins.property",
+    "abc.abstractmethod",
+    "typing.override",
+    "typing.final",
+}
+_HOOKS = ("register_forward_hook", "register_forward_pre_hook")
+SEQUENTIAL = "mindspore.nn.SequentialCell"
+
+
+class Callees:
+    """An Expression among the answers stands for something that cannot be read."""
+
+    def __init__(self, graph: GraphCode) -> None:
+        self.graph = graph
+        self.names = graph.names
+        self._known: dict[ast.expr, list[Referent]] = {}
+
+    def of(self, callable: ast.expr, scope: Scope) -> list[Referent]:
+        """What calling an expression runs: Functions, Classes, Externals and Instances of Externals."""
+        if callable not in self._known:
+            unreadable = Expression(callable, scope)
+            self._known[callable] = self._run_by_all(self.referents(callable, scope), unreadable)
+        return self._known[callable]
+
+    def layers(self, sequential: Instance) -> list[Referent]:
+        """What the Cells of a SequentialCell run."""
+        assert sequential.call
+        unreadable = Expression(sequential.call, sequential.scope)
+        given = [each for argument in sequential.call.args for each in self.referents(argument, sequential.scope)]
+        cells = [cell for each in given for cell in self.names.contents(each) or [each]]
+        return self._run_by_all(self._passed(cells), unreadable) or [unreadable]
+
+    def referents(self, node: ast.expr, scope: Scope) -> list[Referent]:
+        """What an expression refers to, with the callers' arguments in place of each parameter."""
+        return self._passed(self.names.resolve(node, scope))
+
+    def _passed(self, referents: Iterable[Referent]) -> list[Referent]:
+        found: list[Referent] = []
+        pending = list(referents)
+        seen = set(pending)
+        for referent in pending:
+            match referent:
+                case Expression(ast.arg() as parameter, Function() as function):
+                    given, is_complete = self.arguments(parameter, function)
+                    if not is_complete:
+                        found.append(referent)
+                    for each in (each for node, scope in given for each in self.names.resolve(node, scope)):
+                        if each not in seen:
+                            seen.add(each)
+                            pending.append(each)
+                case _:
+                    found.append(referent)
+        return found
+
+    def arguments(self, parameter: ast.arg, function: Function) -> tuple[list[Expression], bool]:
+        """What the calls in sight give to a parameter, and whether there can be no others."""
+        given, is_complete = [], self.has_all_callers(function)
+        for call, scope in self.graph.callers.of(function):
+            bound = arguments(self.names, call, scope, function)
+            if bound and parameter.arg in bound:
+                given.append(Expression(bound[parameter.arg], scope))
+            elif bound is not None and parameter.arg in function.defaults:
+                given.append(Expression(function.defaults[parameter.arg], function.parent or function))
+            else:
+                is_complete = False
+        return list(dict.fromkeys(given)), is_complete
+
+    def has_all_callers(self, function: Function) -> bool:
+        """Whether something calls a function, and only calls that are in sight do."""
+        return self.is_called(function) and not self.graph.callers.escapes(function)
+
+    def is_called(self, function: Function) -> bool:
+        """Whether a call in sight starts a function from outside its own recursion."""
+        callers = {scope for _, scope in self.graph.callers.of(function) if scope is not function}
+        in_graph = [scope for scope in callers if isinstance(scope, Function) and scope in self.graph]
+        if len(in_graph) < len(callers) or function not in self.graph:
+            return bool(callers)
+        return any(function not in self.graph.upstream([caller]) for caller in in_graph)
+
+    def _run_by_all(self, referents: Iterable[Referent], unreadable: Expression) -> list[Referent]:
+        return list(dict.fromkeys(each or unreadable for referent in referents for each in self._run_by(referent)))
+
+    def _run_by(self, referent: Referent) -> Iterator[Referent | None]:
+        match referent:
+            case Expression(ast.Constant(None)):
+                pass  # A guard keeps it from being called.
+            case Function():
+                yield referent
+                if not self._is_undecorated(referent):
+                    yield None
+            case Instance(Class() as cls):
+                methods = self.names.attribute(referent, "__call__") or self.names.attribute(referent, "construct")
+                bases = (base for base in self.names.lineage(cls) if isinstance(base, External))
+                for method in methods:
+                    yield from self._run_by(method) if isinstance(method, Function) else [None]
+                if not methods:
+                    yield next((Instance(base, None, cls) for base in bases), None)
+            case _:
+                yield referent
+        if isinstance(referent, Instance) and self._may_have_hook(referent):
+            yield None
+
+    def _is_undecorated(self, function: Function) -> bool:
+        is_property = function.is_decorated("property")
+        return not is_property and _TRANSPARENT_DECORATORS.issuperset(self.names.decorators(function))
+
+    def _may_have_hook(self, instance: Instance) -> bool:
+        if not self.names.is_cell(instance.maker):
+            return False
+        return any(self._may_be(hooked, instance) for hooked in self._hooked)
+
+    def _may_be(self, hooked: Referent, instance: Instance) -> bool:
+        if not isinstance(hooked, Instance):
+            return True
+        if hooked.call and instance.call:
+            return hooked.call is instance.call
+        if isinstance(hooked.maker, Class) and isinstance(instance.maker, Class):
+            return hooked.maker in self.names.family(instance.maker)
+        return False
+
+    @cached_property
+    def _hooked(self) -> list[Referent]:
+        """The Cells on which the given files register a hook."""
+        scopes = dict.fromkeys(scope for hook in _HOOKS for scope in self.names.project.scopes_mentioning(hook))
+        return [
+            cell
+            for scope in scopes
+            for method in scope.nodes(ast.Attribute)
+            if last_name(method) in _HOOKS
+            for cell in self.referents(method.value, scope)
+        ]
+
+
+def outside_name(callee: Referent) -> str:
+    """The canonical name of the outside function that a callee is, or of the class whose instance it is, or ""."""
+    return callee.name if isinstance(callee, External) else made_by(callee)
+
+
+def builds_operator(callee: Referent) -> bool:
+    """Whether a callee is the class of a Primitive or a layer, whose call only makes an instance."""
+    name = callee.name if isinstance(callee, External) else ""
+    return bool(framework.operation(name)) and name.rpartition(".")[2][:1].isupper()
