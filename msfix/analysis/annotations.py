@@ -56,7 +56,7 @@ def _generic(names: Names, generic: ast.expr, parts: list[ast.expr], scope: Scop
             return join(given)
         case "tuple", [_, ast.expr() as second, *_] if not _is_ellipsis(second):
             return display(given)
-        case (("tuple" | "list") as container), _:
+        case ((("tuple" | "list") as container), _):
             return sequence(given[0], container)
         case "dict" | "ordereddict", _:
             return mapping(given[-1])

@@ -6,9 +6,11 @@ from functools import cached_property
 
 from ..graph import framework
 from ..graph.calls import arguments
-from ..graph.names import Expression, External, Instance, Referent, made_by
+from ..graph.classes import class_of
+from ..graph.index import Role
 from ..graph.reach import GraphCode
-from ..graph.scopes import Class, Function, Scope, last_name
+from ..graph.referents import Expression, External, Instance, Referent, is_none, made_by
+from ..graph.scopes import Binding, Class, Function, Scope, Site, last_name
 
 # These leave a function's arguments, result and effects as they are.
 _TRANSPARENT_DECORATORS = {
@@ -50,7 +52,25 @@ class Callees:
 
     def referents(self, node: ast.expr, scope: Scope) -> list[Referent]:
         """What an expression refers to, with the callers' arguments in place of each parameter."""
-        return self._passed(self.names.resolve(node, scope))
+        if (
+            not isinstance(node, ast.Attribute)
+            or isinstance(node.value, ast.Call)
+            and last_name(node.value.func) == "super"
+        ):
+            return self._passed(self.names.resolve(node, scope))
+        found: list[Referent] = []
+        for owner in self.referents(node.value, scope):
+            if not is_none(owner):
+                found += self.names.attribute(owner, node.attr) or [Expression(node, scope)]
+                found += self._stand_ins(owner, node.attr)
+        return self._passed(dict.fromkeys(found)) or [Expression(node, scope)]
+
+    def _stand_ins(self, owner: Referent, name: str) -> list[Referent]:
+        """What outside code may put in place of an attribute, even through a name that it cannot be traced by."""
+        if isinstance(owner, External):
+            return self.names.bound(self.names.replacements(owner.name, name))
+        cls = class_of(owner)
+        return self.names.bound(filter(is_outside_store, self.names.stores(cls, name))) if cls else []
 
     def _passed(self, referents: Iterable[Referent]) -> list[Referent]:
         found: list[Referent] = []
@@ -139,14 +159,22 @@ class Callees:
     @cached_property
     def _hooked(self) -> list[Referent]:
         """The Cells on which the given files register a hook."""
-        scopes = dict.fromkeys(scope for hook in _HOOKS for scope in self.names.project.scopes_mentioning(hook))
+        methods = (site for hook in _HOOKS for site in self._mentions(hook))
         return [
             cell
-            for scope in scopes
-            for method in scope.nodes(ast.Attribute)
-            if last_name(method) in _HOOKS
-            for cell in self.referents(method.value, scope)
+            for node, scope in methods
+            if isinstance(node, ast.Attribute)
+            for cell in self.referents(node.value, scope)
         ]
+
+    def _mentions(self, method: str) -> Iterator[Site]:
+        return (site for module in self.names.project.modules(Role.READ, method) for site in module.mentions(method))
+
+
+def is_outside_store(store: Binding) -> bool:
+    """Whether an attribute is set in another way than by a class's body or by `self.name = ...`."""
+    is_own = isinstance(store.node, ast.Attribute) and store.scope.is_self(store.node.value)
+    return not is_own and not isinstance(store.scope, Class)
 
 
 def outside_name(callee: Referent) -> str:

@@ -1,29 +1,30 @@
 """The view of one scope that a rule is given."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from typing import Self
 
 from ..graph.names import Instance, Referent, made_by
-from ..graph.scopes import Class, Function, N, Scope
-from . import operations
+from ..graph.scopes import Binding, Class, Function, N, Scope
+from . import certainty, effects, operations
 from .control import conditions_around, is_endless, jumps, names_bound, within
+from .facts import Facts
 from .flow import Flow
-from .kinds import Inference, Kinds
 from .values import Kind, Values
 
 
 class Code:
     """A function, class or module, with the shared analyses. Each is worked out when it is first asked for."""
 
-    def __init__(self, inference: Inference, scope: Scope) -> None:
-        self.inference = inference
-        self.graph = inference.graph
-        self.names = inference.graph.names
+    def __init__(self, facts: Facts, scope: Scope) -> None:
+        self.facts = facts
+        self.graph = facts.graph
+        self.names = facts.names
         self.scope = scope
         self.source = scope.module.source
 
-    def at(self, scope: Scope) -> "Code":
-        return Code(self.inference, scope)
+    def at(self, scope: Scope) -> Self:
+        return type(self)(self.facts, scope)
 
     @property
     def function(self) -> Function:
@@ -37,11 +38,11 @@ class Code:
 
     @property
     def flow(self) -> Flow:
-        return self.inference.flow(self.scope)
+        return self.facts.flow(self.scope)
 
     @property
-    def kinds(self) -> Kinds:
-        return self.inference.kinds(self.scope)
+    def kinds(self) -> Facts:
+        return self.facts
 
     def nodes(self, *kinds: type[N]) -> list[N]:
         return self.scope.nodes(*kinds)
@@ -49,8 +50,26 @@ class Code:
     def parent(self, node: ast.AST) -> ast.AST:
         return self.scope.parent_of(node)
 
-    def values(self, node: ast.expr) -> Values:
-        return self.kinds.of(node)
+    def likely(self, node: ast.expr) -> Values:
+        """What an expression probably is, on evidence of any strength."""
+        return self.facts.of(node, self.scope)
+
+    values = likely
+
+    def likely_held(self, bindings: Iterable[Binding]) -> Values:
+        return self.facts.held(bindings)
+
+    def is_certain(self, node: ast.AST) -> bool:
+        """Whether the compiler must meet a node. Behind a flag that may be false it need not."""
+        return certainty.is_certain(self, node)
+
+    def is_pure(self, *nodes: ast.AST) -> bool:
+        """Whether some code is known to have no effect."""
+        return effects.side_effect(self, nodes) is None
+
+    def is_stable(self, node: ast.expr) -> bool:
+        """Whether no call can change what an expression gives."""
+        return effects.is_stable(self, node)
 
     def resolve(self, node: ast.AST) -> list[Referent]:
         return self.names.resolve(node, self.scope)
@@ -66,8 +85,14 @@ class Code:
 
     def callee(self, call: ast.Call) -> Function | None:
         """The one function of the project that a call runs."""
-        functions = self.names.callees(call, self.scope)
-        return functions[0] if len(functions) == 1 == len(self.resolve(call.func)) else None
+        match self.callees(call):
+            case [Function() as function]:
+                return function
+        return None
+
+    def callees(self, call: ast.Call) -> list[Referent]:
+        """All that a call may run. An Expression among them stands for something that cannot be read."""
+        return self.facts.callees.of(call.func, self.scope)
 
     def call_of(self, node: ast.AST) -> ast.Call | None:
         """The call that has a node as its function."""
@@ -83,7 +108,7 @@ class Code:
         if found or not isinstance(method, ast.Attribute) or self.external(method) or self.own_attribute(method):
             return found
         name = operations.of_method(method.attr)
-        is_method = name in operations.TENSOR_METHODS or self.values(method.value).may_be(Kind.TENSOR)
+        is_method = name in operations.TENSOR_METHODS or self.likely(method.value).may_be(Kind.TENSOR)
         return name if is_method and not self.names.callees(call, self.scope) else ""
 
     def is_cell(self, node: ast.AST) -> bool:
@@ -107,14 +132,14 @@ class Code:
         is_flag = isinstance(test, ast.Name) and all(isinstance(b.node, ast.arg) for b in self.scope.lookup(test.id))
         if is_flag or not self._may_be_tensor(test):
             return False
-        found = self.values(test)
+        found = self.likely(test)
         # A bare parameter in a test is far more often a Python flag than a Tensor.
         return found.may_be(Kind.TENSOR) and not (found.assumed and not isinstance(test, ast.Compare | ast.BinOp))
 
     def is_tensor_count(self, test: ast.expr, moved: Collection[str]) -> bool:
         """Whether a condition asks if a Tensor has reached zero. A name that is `moved` each round is no flag."""
         name = test.operand if isinstance(test, ast.UnaryOp) else test
-        return isinstance(name, ast.Name) and name.id in moved and self.values(name).may_be(Kind.TENSOR)
+        return isinstance(name, ast.Name) and name.id in moved and self.likely(name).may_be(Kind.TENSOR)
 
     def tensor_bound(self, loop: ast.While) -> ast.expr | None:
         """The condition on a Tensor that ends a loop."""
@@ -144,9 +169,9 @@ class Code:
 
     def assumption(self, test: ast.expr) -> str:
         """A sentence for a finding that rests on taking a parameter for a Tensor, or ""."""
-        if not self.values(test).assumed:
+        if not self.likely(test).assumed:
             return ""
-        names = (node for node in ast.walk(test) if isinstance(node, ast.Name) and self.values(node).assumed)
+        names = (node for node in ast.walk(test) if isinstance(node, ast.Name) and self.likely(node).assumed)
         return next((f" This takes `{name.id}` for a Tensor." for name in names), " This takes the inputs for Tensors.")
 
     def quote(self, node: ast.AST) -> str:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from .. import catalog
 from ..graph.calls import arguments
+from ..graph.classes import class_of
 from ..graph.framework import words
-from ..graph.names import Expression, Instance, Referent
+from ..graph.referents import Expression, Instance, Referent, may_be_anything
 from ..graph.scopes import Binding, Class, Function, Module, Scope, last_name
 from .callees import Callees, builds_operator, outside_name
 from .flow import Flow
@@ -73,7 +74,9 @@ class Trail:
             case ast.Call() | ast.keyword():
                 self._argument(node, scope, depth)
             case ast.Tuple() | ast.List() | ast.Dict() | ast.ListComp() | ast.DictComp() | ast.GeneratorExp():
-                is_spread = isinstance(parent, ast.Dict) and (None, node) in zip(parent.keys, parent.values, strict=True)
+                is_spread = isinstance(parent, ast.Dict) and (None, node) in zip(
+                    parent.keys, parent.values, strict=True
+                )
                 if depth or not is_spread:
                     self._go(parent, scope, depth if is_spread else depth + 1)
             case ast.Starred():
@@ -124,15 +127,14 @@ class Trail:
             yield from (Expression(use, scope) for use in self._flow(scope).uses(binding))
         else:
             self._keep()
-            yield from (each for each in _nodes_within(scope, ast.Name) if last_name(each.node) == name)
+            for inner in scope.scopes_mentioning(name):
+                yield from (Expression(node, inner) for node in inner.nodes(ast.Name) if node.id == name)
 
     def _global_reads(self, name: str, scope: Scope, binding: Binding | None) -> Iterator[Expression]:
         held = set(self._names.bound([binding])) if binding else set()
-        for other in dict.fromkeys([scope.module, *self._names.project.scopes_mentioning(name)]):
-            for node, where in _nodes_within(other, ast.Name, ast.Attribute):
-                is_named = last_name(node) in (name, *where.module.renamings.get(name, ()))
-                if is_named and (not held or held.intersection(self._names.resolve(node, where))):
-                    yield Expression(node, where)
+        for node, where in dict.fromkeys([*scope.module.mentions(name), *self._names.mentions(name)]):
+            if not held or held.intersection(self._names.resolve(node, where)):
+                yield Expression(node, where)
 
     def _field_reads(self, owner: ast.expr, name: str, scope: Scope) -> Iterator[Expression]:
         for referent in self._names.resolve(owner, scope):
@@ -144,12 +146,15 @@ class Trail:
     def _attribute_reads(self, cls: Class, name: str) -> Iterator[Expression]:
         """Each `a.name` where `a` may be an instance of a class."""
         family = self._names.family(cls)
-        for scope in dict.fromkeys([*family, *self._names.project.scopes_reading(name)]):
-            for node, where in _nodes_within(scope, ast.Attribute):
-                if isinstance(node, ast.Attribute) and node.attr == name:
-                    owners = self._names.resolve(node.value, where)
-                    if any(isinstance(each, Expression) or getattr(each, "maker", each) in family for each in owners):
-                        yield Expression(node, where)
+        for scope in (scope for each in family for scope in each.scopes_mentioning(name)):
+            own = (
+                node for node in scope.spelled(name) if isinstance(node, ast.Attribute) and scope.is_self(node.value)
+            )
+            yield from (Expression(node, scope) for node in own)
+        for node, scope in self._names.project.reads(name):
+            owners = self._names.resolve(node.value, scope) if isinstance(node, ast.Attribute) else []
+            if not owners or any(may_be_anything(each) or class_of(each) in family for each in owners):
+                yield Expression(node, scope)
 
     def _put_into(self, holder: ast.expr, scope: Scope, depth: int) -> None:
         """Go on from where the container that receives ours was made."""
@@ -225,7 +230,7 @@ class Trail:
                 self._go(call, scope, depth if builtin in _COPYING_BUILTINS else depth + 1)
         elif builtin in ("sum", "min", "max"):
             self._go(call, scope, depth - 1)
-        elif not (builtin in _LOOKING_BUILTINS or _only_reads(callee, call)):
+        elif not (builtin in _LOOKING_BUILTINS or only_reads(callee, call)):
             self.fate.escapes = True
 
     def _parameter(self, function: Referent, node: ast.AST, call: ast.Call, scope: Scope, depth: int) -> None:
@@ -254,19 +259,10 @@ class Trail:
                 self._result(maker, depth)
 
 
-def _only_reads(callee: Referent, call: ast.Call) -> bool:
+def only_reads(callee: Referent, call: ast.Call) -> bool:
     """Whether outside code takes the numbers or Tensors out of a container, and leaves it alone."""
     name = outside_name(callee)
     if builds_operator(callee) or name in ("mindspore.Tensor", "mindspore.tensor", "numpy.array", "numpy.asarray"):
         return True
     api = catalog.find(name) if name else catalog.method("Tensor", last_name(call.func))
     return api is not None and api.result not in ("", "list", "dict")
-
-
-def _nodes_within(scope: Scope, *kinds: type[ast.AST]) -> Iterator[Expression]:
-    """The nodes of some types in a scope and in all scopes inside it."""
-    pending = [scope]
-    while pending:
-        current = pending.pop()
-        yield from (Expression(node, current) for node in current.nodes(*kinds))
-        pending += map(current.child, (*current.definitions, *current.nodes(ast.Lambda)))

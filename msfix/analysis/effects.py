@@ -1,81 +1,240 @@
-"""Whether code may be skipped, repeated or moved without anyone noticing."""
+"""Whether code may be skipped, repeated or moved without anyone noticing. Only what is known to be pure is."""
 
 import ast
+import builtins
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from ..graph.scopes import COMPREHENSIONS, Function, Scope
-from . import operations
-from .code import Code
-from .values import NUMBERS, Kind
+from .. import catalog
+from ..graph.framework import words
+from ..graph.referents import Expression, External, Instance, Referent, is_none
+from ..graph.scopes import Binding, Class, Function, Module, Scope
+from .aliases import access_path, is_fresh, origins
+from .callees import SEQUENTIAL, builds_operator, outside_name
+from .evidence import PROVED
+from .guards import ARRAY_ATTRIBUTES, TENSOR_ATTRIBUTES
+from .values import NUMBERS, Kind, Value
 
-MAX_CALL_DEPTH = 8
+if TYPE_CHECKING:
+    from .code import Code
+
+_ALWAYS_EFFECTS = (ast.Global, ast.Nonlocal, ast.With, ast.AsyncWith, ast.AsyncFor, ast.Await, ast.ClassDef)
+_CALCULATIONS = words(
+    "mindspore.Tensor mindspore.tensor builtins.super builtins.callable builtins.issubclass builtins.set builtins.iter "
+    "collections.OrderedDict numpy.finfo numpy.iinfo numpy.prod numpy.float16 numpy.float32 numpy.float64"
+)
+_CALLING_BUILTINS = ("builtins.map", "builtins.filter")
+_OWNERS = {Kind.TENSOR: "Tensor", Kind.SEQUENCE: "list", Kind.DICT: "dict", Kind.STRING: "str"}
+_IMMUTABLE = (*NUMBERS, Kind.BOOL, Kind.STRING, Kind.NONE)
+
+# What one node does: it has an effect of its own (None), or runs a function of the project.
+Step = Function | None
 
 
-def side_effect(code: Code, nodes: Iterable[ast.AST], harmless: Iterable[Scope] = ()) -> ast.AST | None:
+def side_effect(code: "Code", nodes: Iterable[ast.AST], harmless: Iterable[Scope] = ()) -> ast.AST | None:
     """The first node that may change state or draw random numbers. Calls of `harmless` functions are passed over."""
-    seen = frozenset(harmless)
-    return next((node for node in _evaluated(nodes) if _has_effect(code, node, seen)), None)
+    passed = set(harmless)
+    for node, step in Region(code, nodes).steps():
+        if step is None or _has_effect(code, step, passed):
+            return node
+    return None
 
 
-def is_pure(code: Code, *nodes: ast.AST) -> bool:
+def is_pure(code: "Code", *nodes: ast.AST) -> bool:
     return side_effect(code, nodes) is None
 
 
-def is_stable(code: Code, node: ast.expr) -> bool:
-    """Whether no call can change what an expression gives: it is a literal, a variable or a fixed attribute."""
-    if isinstance(node, ast.Attribute):
-        stores = code.names.field_bindings(code.owner, node.attr) if code.owner and code.own_attribute(node) else []
-        return all(store.scope.name == "__init__" for store in stores) and is_stable(code, node.value)
-    if isinstance(node, ast.Name):
-        return not any(node.id in code.scope.child(inner).outer_names for inner in code.scope.definitions)
-    return isinstance(node, ast.Constant)
+def _has_effect(code: "Code", function: Function, passed: set[Scope]) -> bool:
+    """Whether a function, or any that it leads to, has an effect of its own."""
+    known = code.facts.steps
+    pending: list[Step] = [function]
+    while pending:
+        current = pending.pop()
+        if current is None:
+            return True
+        if current not in passed:
+            passed.add(current)
+            if current not in known:
+                body = [current.node.body] if isinstance(current.node, ast.Lambda) else current.body
+                known[current] = _up_to_effect(Region(code.at(current), body))
+            pending += known[current]
+    return False
+
+
+def _up_to_effect(region: "Region") -> list[Step]:
+    found: list[Step] = []
+    for _, step in region.steps():
+        if step is None:
+            return [None]
+        found.append(step)
+    return found
+
+
+class Region:
+    """Some code of one scope. It may change what it has made itself."""
+
+    def __init__(self, code: "Code", nodes: Iterable[ast.AST]) -> None:
+        self.code = code
+        self.nodes = dict.fromkeys(_evaluated(nodes))
+
+    def steps(self) -> Iterator[tuple[ast.AST, Step]]:
+        return ((node, step) for node in self.nodes for step in self._steps(node))
+
+    def _steps(self, node: ast.AST) -> Iterator[Step]:
+        match node:
+            case ast.Attribute(ctx=ast.Load()):
+                yield from _properties(self.code, node)
+            case ast.Attribute():
+                yield None
+            case ast.Subscript(container, ctx=ast.Store() | ast.Del()) if not self._owns(container):
+                yield None
+            case ast.AugAssign(ast.Name() as target) if not (self._is_immutable(target) or self._owns(target)):
+                yield None
+            case ast.For(iter=source) | ast.comprehension(iter=source) | ast.Starred(source) if self._drains(source):
+                yield None
+            case ast.Call():
+                for callee in self.code.callees(node):
+                    yield from self._call(callee, node)
+            case _ if isinstance(node, _ALWAYS_EFFECTS):
+                yield None
+
+    def _is_immutable(self, name: ast.Name) -> bool:
+        found = self.code.likely(name)
+        return found.basis == PROVED and all(each.kind in _IMMUTABLE or each.type == "tuple" for each in found)
+
+    def _owns(self, container: ast.expr) -> bool:
+        root, keys = access_path(container)
+        bindings = origins(self.code, root) if isinstance(root, ast.Name) else []
+        return bool(bindings) and all(self._has_made(each, len(keys)) for each in bindings)
+
+    def _has_made(self, binding: Binding, depth: int) -> bool:
+        if binding.node not in self.nodes:
+            return False
+        if isinstance(binding.statement, ast.AugAssign):
+            return depth == 0
+        # Arithmetic makes a new Tensor, where an index or a reshape may give a view.
+        is_computed = depth == 0 and isinstance(binding.value, ast.BinOp | ast.Constant)
+        return is_computed or (binding.value is not None and is_fresh(self.code, binding.value, depth))
+
+    def _drains(self, source: ast.expr) -> bool:
+        """Whether iterating takes items from an iterator that was made elsewhere."""
+        if not isinstance(source, ast.Name | ast.Attribute):
+            return False
+        bindings = self.code.flow.reaching(source) if isinstance(source, ast.Name) else []
+        is_made_here = bool(bindings) and all(each.node in self.nodes for each in bindings)
+        return not is_made_here and any(each.type == "iterator" for each in self.code.likely(source))
+
+    def _call(self, callee: Referent, call: ast.Call) -> Iterator[Step]:
+        name = outside_name(callee)
+        if isinstance(callee, Function):
+            yield callee
+        elif isinstance(callee, Instance) and callee.call and name == SEQUENTIAL:
+            for layer in self.code.facts.callees.layers(callee):
+                yield from self._call(layer, call) if layer != callee else ()
+        elif isinstance(callee, Expression) and callee.node is call.func and isinstance(call.func, ast.Attribute):
+            if not all(self._is_pure_method(each, call, call.func) for each in self.code.likely(call.func.value)):
+                yield None
+        elif not _is_pure_outside(callee, call):
+            yield None
+        elif name.startswith("builtins."):
+            yield from self._builtin(name, call)
+
+    def _builtin(self, name: str, call: ast.Call) -> Iterator[Step]:
+        """A pure builtin still runs the functions, and drains the iterators, that it is given."""
+        if any(map(self._drains, call.args)):
+            yield None
+        keys = [keyword.value for keyword in call.keywords if keyword.arg == "key"]
+        for function in call.args[:1] if name in _CALLING_BUILTINS else keys:
+            for callee in self.code.facts.callees.of(function, self.code.scope):
+                if isinstance(callee, Function) or not _is_pure_outside(callee, call):
+                    yield callee if isinstance(callee, Function) else None
+
+    def _is_pure_method(self, receiver: Value, call: ast.Call, method: ast.Attribute) -> bool:
+        names, name = self.code.names, method.attr
+        if receiver.kind in (Kind.NONE, Kind.BOOL, *NUMBERS):
+            return True
+        owner = "Tensor" if receiver.type == "ndarray" else _OWNERS.get(receiver.kind, "")
+        if receiver.kind is Kind.UNKNOWN and (name in ARRAY_ATTRIBUTES or name in TENSOR_ATTRIBUTES):
+            owner = "" if names.methods_named(name) else "Tensor"
+        api = catalog.method(owner, name) if owner else None
+        if not api or (owner == "Tensor" and names.replacements("mindspore.Tensor", name)):
+            return False
+        has_key = any(keyword.arg in ("key", "out") for keyword in call.keywords)
+        return not has_key and (api.is_pure_call(call) or (owner != "Tensor" and self._owns(method.value)))
+
+
+def _is_pure_outside(callee: Referent, call: ast.Call) -> bool:
+    name = outside_name(callee)
+    package, _, last = name.rpartition(".")
+    if isinstance(callee, Instance):
+        api = catalog.find(name) if builds_operator(callee.maker) else None
+        return api is not None and api.is_pure_call(call)
+    if builds_operator(callee):
+        # A new layer draws its weights.
+        return package == "mindspore.ops"
+    if name in _CALCULATIONS or package == "math" or (package == "builtins" and _is_exception(last)):
+        return True
+    # NumPy's function is as pure as MindSpore's copy of it.
+    api = catalog.find(f"mindspore.{name}" if package == "numpy" else name)
+    return api is not None and api.is_pure_call(call) and all(keyword.arg != "out" for keyword in call.keywords)
+
+
+def _is_exception(name: str) -> bool:
+    found = getattr(builtins, name, None)
+    return isinstance(found, type) and issubclass(found, BaseException)
+
+
+def _properties(code: "Code", attribute: ast.Attribute) -> Iterator[Function]:
+    """The functions that reading an attribute may run."""
+    for referent in code.facts.callees.referents(attribute, code.scope):
+        if isinstance(referent, Function) and referent.is_decorated("property"):
+            yield referent
 
 
 def _evaluated(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """Some nodes and all within them, but for the bodies of inner functions."""
     pending = list(nodes)[::-1]
     while pending:
         node = pending.pop()
         yield node
-        if not isinstance(node, ast.Lambda | ast.FunctionDef):
+        if isinstance(node, ast.Lambda | ast.FunctionDef):
+            pending += node.args.defaults
+        elif not isinstance(node, ast.ClassDef):
             pending += list(ast.iter_child_nodes(node))[::-1]
 
 
-def _has_effect(code: Code, node: ast.AST, seen: frozenset[Scope]) -> bool:
+def is_stable(code: "Code", node: ast.expr) -> bool:
+    """Whether no call can change what an expression gives: it is a literal, a variable or a fixed attribute."""
     match node:
-        case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Global() | ast.Nonlocal() | ast.With() | ast.Await():
+        case ast.Name(name):
+            home = code.scope.home_of(name)
+            if isinstance(home, Module):
+                return all(store.scope is home for store in code.names.global_stores(home, name))
+            return not (home and code.facts.rebindings(home, name))
+        case ast.Attribute(owner):
+            owners = (each for each in code.resolve(owner) if not is_none(each))
+            return is_stable(code, owner) and all(_is_fixed(code, each, node) for each in owners)
+        case ast.Tuple(parts):
+            return all(is_stable(code, part) for part in parts)
+        case ast.UnaryOp(_, ast.Constant()):
             return True
-        case ast.Subscript(container, ctx=ast.Store() | ast.Del()):
-            return not _is_own(code, container)
-        case ast.AugAssign(target):
-            return not (code.values(target).are(*NUMBERS, Kind.STRING) or _is_own(code, target))
-        case ast.Call():
-            return _call_has_effect(code, node, seen)
-    return False
+    return isinstance(node, ast.Constant)
 
 
-def _is_own(code: Code, node: ast.expr) -> bool:
-    """Whether a variable holds an object that the function made itself."""
-    bindings = code.flow.reaching(node) if isinstance(node, ast.Name) else []
-    made = (ast.List, ast.Dict, ast.Constant, ast.BinOp, *COMPREHENSIONS)
-    return bool(bindings) and all(isinstance(b.value, made) or isinstance(b.statement, ast.AugAssign) for b in bindings)
+def _is_fixed(code: "Code", owner: Referent, attribute: ast.Attribute) -> bool:
+    name = attribute.attr
+    match owner:
+        case External():
+            return not code.names.replacements(owner.name, name)
+        case Module():
+            return all(store.scope is owner for store in code.names.global_stores(owner, name))
+        case Instance(Class() as cls) | (Class() as cls):
+            stores = code.names.stores(cls, name)
+            return not any(_properties(code, attribute)) and all(map(_is_set_up_once, stores))
+    if not code.likely(attribute.value).are(*_OWNERS):
+        return name in ARRAY_ATTRIBUTES and code.call_of(attribute) is not None
+    return name in ("shape", "ndim", "dtype", "size") or code.call_of(attribute) is not None
 
 
-def _call_has_effect(code: Code, call: ast.Call, seen: frozenset[Scope]) -> bool:
-    if functions := code.names.callees(call, code.scope):
-        return any(_function_has_effect(code, function, seen) for function in functions if function not in seen)
-    if isinstance(call.func, ast.Attribute) and not code.external(call.func):
-        method = call.func.attr
-        if method in operations.MUTATING_METHODS or method.endswith("_") or method.startswith(("set_", "assign")):
-            return not _is_own(code, call.func.value)
-        if method in operations.READING_METHODS and not code.own_attribute(call.func):
-            return False
-    if operation := code.operation(call):
-        return bool(operations.IMPURE.fullmatch(operation)) and operation != "stopgradient"
-    name = code.external(call.func)
-    is_calculation = name.startswith(("math.", "numpy.")) and ".random" not in name
-    return not (is_calculation or name == "mindspore.Tensor" or code.builtin(call) in operations.PURE_BUILTINS)
-
-
-def _function_has_effect(code: Code, function: Function, seen: frozenset[Scope]) -> bool:
-    body = [function.node.body] if isinstance(function.node, ast.Lambda) else function.body
-    return len(seen) > MAX_CALL_DEPTH or side_effect(code.at(function), body, seen | {function}) is not None
+def _is_set_up_once(store: Binding) -> bool:
+    return not isinstance(store.scope, Function) or store.scope.name == "__init__"

@@ -201,7 +201,9 @@ class Reader:
 
     def _gives_tensor(self, sequential: Instance) -> bool:
         results = [
-            self.facts.result(layer) if isinstance(layer, Function) else library.listed(catalog.find(outside_name(layer)))
+            self.facts.result(layer)
+            if isinstance(layer, Function)
+            else library.listed(catalog.find(outside_name(layer)))
             for layer in self.facts.callees.layers(sequential)
         ]
         return all(value.kind is Kind.TENSOR and value.basis == PROVED for result in results for value in result)

@@ -42,6 +42,8 @@ class Facts:
         self.guards = cache(self._guards)
         self.fate = cache(self._fate)
         self.rebindings = cache(_rebindings)
+        # For each function: those that it calls, with None for an effect of its own. `effects` fills it.
+        self.steps: dict[Function, list[Function | None]] = {}
         self._observations = observations or {}
         self._table = Solver[Key, Values](self._compute, NOTHING, _grown, _order)
 

@@ -14,7 +14,7 @@ from .flow import Flow
 from .values import Kind, Values, join, of
 
 # Of all that graph code handles, only a Tensor has these, or may be the first operand of these.
-_TENSOR_ATTRIBUTES = words("asnumpy expand_dims unsqueeze masked_fill permute broadcast_to gather_elements")
+TENSOR_ATTRIBUTES = words("asnumpy expand_dims unsqueeze masked_fill permute broadcast_to gather_elements")
 _TENSOR_OPERATIONS = words(
     "dense linear conv1d conv2d conv3d conv2dtranspose embedding layernorm batchnorm1d batchnorm2d groupnorm maxpool2d "
     "avgpool2d matmul batchmatmul bmm transpose softmax logsoftmax"
@@ -36,7 +36,7 @@ class Guards:
         """Whether what is done with a value raises unless it is a Tensor."""
         match self.scope.parent_of(use):
             case ast.Attribute(_, name):
-                return name in _TENSOR_ATTRIBUTES or (is_input and name in ARRAY_ATTRIBUTES)
+                return name in TENSOR_ATTRIBUTES or (is_input and name in ARRAY_ATTRIBUTES)
             case ast.BinOp(_, ast.MatMult()):
                 return is_input
             case ast.Call(_, [first, *_]) as call if first is use:
@@ -55,7 +55,7 @@ class Guards:
         """What is left of a binding's values after the tests on the way to a read."""
         for choice in self._choices.get(use.id, ()):
             if (outcome := self._outcome(choice, binding, use)) is not None:
-                for test, holds in _parts(choice.test, outcome):
+                for test, holds in implied(choice.test, outcome):
                     values = self._tested(values, test, holds, use.id)
         return values
 
@@ -64,7 +64,7 @@ class Guards:
         """For each variable, the conditions that ask for its type."""
         found: dict[str, list[ast.If | ast.IfExp]] = {}
         for choice in (*self.scope.nodes(ast.If), *self.scope.nodes(ast.IfExp)):
-            tests = (test for outcome in (True, False) for test, _ in _parts(choice.test, outcome))
+            tests = (test for outcome in (True, False) for test, _ in implied(choice.test, outcome))
             for name in set(map(_subject, tests)) - {""}:
                 found.setdefault(name, []).append(choice)
         return found
@@ -100,15 +100,15 @@ class Guards:
         return values
 
 
-def _parts(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool]]:
+def implied(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool]]:
     """The simple tests whose outcome follows from that of a condition."""
     match test:
         case ast.UnaryOp(ast.Not(), operand):
-            yield from _parts(operand, not outcome)
+            yield from implied(operand, not outcome)
         case ast.BoolOp(connective, parts):
             if isinstance(connective, ast.And) == outcome:
                 for part in parts:
-                    yield from _parts(part, outcome)
+                    yield from implied(part, outcome)
         case _:
             yield test, outcome
 

@@ -239,7 +239,14 @@ def _with_dtype(given: Given, shaped: Values = UNKNOWN) -> Values:
     dtypes = next((each for each in given.all if any(value.type == "dtype" for value in each)), UNKNOWN)
     shape = shaped.shape if shaped.detail_basis == PROVED else None
     return join(
-        [Value(Kind.TENSOR, dtype=each.dtype if each.type == "dtype" else "", shape=shape, detail_basis=each.detail_basis)]
+        [
+            Value(
+                Kind.TENSOR,
+                dtype=each.dtype if each.type == "dtype" else "",
+                shape=shape,
+                detail_basis=each.detail_basis,
+            )
+        ]
         for each in dtypes
     )
 
@@ -255,7 +262,9 @@ def _tensor(given: Given, type: str) -> Values:
     while leaves.are(Kind.SEQUENCE):
         leaves = leaves.items
     dtypes = {Kind.INT: "int64", Kind.FLOAT: "float32", Kind.BOOL: "bool_"}
-    found = {each.dtype if each.kind is Kind.TENSOR or each.type == "ndarray" else dtypes.get(each.kind) for each in leaves}
+    found = {
+        each.dtype if each.kind is Kind.TENSOR or each.type == "ndarray" else dtypes.get(each.kind) for each in leaves
+    }
     dtype = (found.pop() or "") if len(found) == 1 else ""
     details = min(leaves.basis, leaves.detail_basis)
     return Values([Value(Kind.TENSOR, dtype=dtype, shape=_shape_of(data), type=type, detail_basis=details)])

@@ -36,7 +36,9 @@ def unary(op: ast.unaryop, operand: Values) -> Values:
     if isinstance(op, ast.Not):
         return join(map(_negation, operand))
     if isinstance(op, ast.Invert):
-        return join([value] if value.kind is Kind.TENSOR else _arithmetic(ast.BitXor(), value, _INT) for value in operand)
+        return join(
+            [value] if value.kind is Kind.TENSOR else _arithmetic(ast.BitXor(), value, _INT) for value in operand
+        )
     return arithmetic(ast.Mult(), operand, literal(-1 if isinstance(op, ast.USub) else 1))
 
 

@@ -1,64 +1,135 @@
 """The view of the code that a fix is given, which keeps a record of all that the fix relies on."""
 
 import ast
+from collections.abc import Iterable
+from typing import Self, TypeVar
 
 from ..errors import Refusal
-from ..graph.scopes import Function, Scope
+from ..graph.calls import Call
+from ..graph.scopes import Binding, Function, Scope
 from .aliases import shared_at
+from .callees import outside_name
 from .code import Code
+from .control import position
 from .effects import side_effect
-from .kinds import Inference
-from .values import UNKNOWN, Kind, Values
+from .evidence import Basis, Evidence
+from .facts import Facts
+from .flow import name_of
+from .values import Fact, Kind, Values, fact
+
+T = TypeVar("T")
 
 
 class Proof(Code):
     """A fix may rest only on what is known. The engine calls it safe where `assumptions` stays empty."""
 
-    def __init__(self, inference: Inference, scope: Scope, assumptions: list[str] | None = None) -> None:
-        super().__init__(inference, scope)
+    def __init__(self, facts: Facts, scope: Scope, assumptions: list[str] | None = None) -> None:
+        super().__init__(facts, scope)
         self.assumptions = [] if assumptions is None else assumptions
+        # What an eager run has settled for the fix, in sentences.
+        self.observations: list[str] = []
 
-    def at(self, scope: Scope) -> "Proof":
-        return Proof(self.inference, scope, self.assumptions)
+    def at(self, scope: Scope) -> Self:
+        other = type(self)(self.facts, scope, self.assumptions)
+        other.observations = self.observations
+        return other
 
     def assume(self, sentence: str) -> None:
         """Make the fix unsafe, and say what it takes for granted or may change."""
-        if sentence not in self.assumptions:
-            self.assumptions.append(sentence)
+        _add(self.assumptions, sentence)
 
-    def proved(self, node: ast.expr) -> Values:
-        """What an expression is proved to be, or else unknown. It serves to choose a neater form."""
-        found = self.values(node)
-        return UNKNOWN if found.may_be(Kind.UNKNOWN) or any(each.assumed for each in found) else found
+    def rely_on(self, basis: Basis) -> None:
+        """Record the evidence for a fact that the fix needs."""
+        if basis.evidence is Evidence.OBSERVED:
+            _add(self.observations, f"The run showed that {basis.claim}.")
+        elif basis.evidence is Evidence.ASSUMED:
+            remedy = f" The annotation `{basis.annotation}` would settle it." if basis.annotation else ""
+            self.assume(f"This assumes that {basis.claim}.{remedy}")
 
-    def require(self, node: ast.expr, *kinds: Kind) -> Values:
-        """What an expression is. Refuse unless that is one of `kinds`, or anything known if none is given."""
-        found = self.values(node)
-        if not found or found.may_be(Kind.UNKNOWN):
-            raise Refusal(f"msfix cannot tell what {self.quote(node)} is")
-        if kinds and not found.are(*kinds):
-            raise Refusal(f"{self.quote(node)} may not be a {' or '.join(kind.name.lower() for kind in kinds)}")
-        if any(each.assumed for each in found):
-            self.assume(f"This takes {self.quote(node)} for a Tensor.")
+    # Facts that serve to choose between forms. Anything weaker than an observation is unknown here.
+
+    def proved(self, node: ast.expr) -> Fact:
+        return self._relying(fact(self.likely(node), Evidence.OBSERVED))
+
+    def proved_held(self, bindings: Iterable[Binding]) -> Fact:
+        return self._relying(fact(self.likely_held(bindings), Evidence.OBSERVED))
+
+    def _relying(self, found: Fact) -> Fact:
+        for basis in sorted({basis for value in found for basis in (value.basis, value.detail_basis)}):
+            self.rely_on(basis)
         return found
 
-    def is_pure(self, *nodes: ast.AST) -> bool:
-        """Whether some code is proved to have no effect."""
-        return side_effect(self, nodes) is None
+    # Facts that the fix needs. Each refuses on an unknown, and makes the fix unsafe on an assumption.
 
-    def require_pure(self, *nodes: ast.AST) -> None:
-        """Refuse unless some code may be skipped, repeated or moved without anyone noticing."""
-        if effect := side_effect(self, nodes):
-            raise Refusal(f"{self.quote(effect)} may have a side effect")
+    def require(self, node: ast.expr, *kinds: Kind) -> Fact:
+        """What an expression is. Refuse unless that is one of `kinds`, or anything known if none is given."""
+        return self._require(self.likely(node), self.quote(node), kinds)
+
+    def require_held(self, bindings: Iterable[Binding], *kinds: Kind) -> Fact:
+        listed = list(bindings)
+        return self._require(self.likely_held(listed), f"`{name_of(listed[0])}`" if listed else "a variable", kinds)
+
+    def _require(self, found: Values, subject: str, kinds: tuple[Kind, ...]) -> Fact:
+        if not found.is_known:
+            raise Refusal(f"msfix cannot tell what {subject} is")
+        if kinds and not found.are(*kinds):
+            raise Refusal(f"{subject} may not be {' or '.join(kind.noun for kind in kinds)}")
+        return self._relying(fact(found, Evidence.ASSUMED))
+
+    def require_constant(self, node: ast.expr) -> int | float:
+        return self._require_detail(node, self.likely(node).constant, "value")
+
+    def require_dtype(self, node: ast.expr) -> str:
+        self.require(node, Kind.TENSOR)
+        return self._require_detail(node, self.likely(node).dtype or None, "dtype")
+
+    def require_rank(self, node: ast.expr) -> int:
+        self.require(node, Kind.TENSOR)
+        return self._require_detail(node, self.likely(node).rank, "rank")
+
+    def _require_detail(self, node: ast.expr, detail: T | None, noun: str) -> T:
+        if detail is None:
+            raise Refusal(f"msfix cannot tell the {noun} of {self.quote(node)}")
+        found = self.likely(node)
+        # No annotation settles a detail, so its evidence is the one to name.
+        self.rely_on(found.detail_basis if found.detail_basis.evidence <= found.basis.evidence else found.basis)
+        return detail
 
     def require_callee(self, call: ast.Call) -> Function:
         """The one function that a call runs, which nothing in sight replaces."""
-        if not (function := self.callee(call)):
-            raise Refusal(f"msfix cannot tell which function {self.quote(call.func)} is")
-        return function
+        if function := self.callee(call):
+            return function
+        if any(isinstance(each, Function) for each in self.callees(call)):
+            raise Refusal(f"other code may replace or wrap {self.quote(call.func)}")
+        raise Refusal(f"msfix cannot tell which function {self.quote(call.func)} is")
+
+    def require_external(self, call: ast.Call) -> str:
+        """The canonical name of the one outside function, Primitive or layer that a call runs."""
+        names = set(map(outside_name, self.callees(call)))
+        if len(names) != 1 or "" in names:
+            raise Refusal(f"{self.quote(call.func)} may be another function")
+        return names.pop()
+
+    def require_callers(self, function: Function) -> list[Call]:
+        """All calls of a function. Refuse if it is handed to code that msfix cannot follow."""
+        if site := self.graph.callers.escapes(function):
+            place = f"{site.scope.module.path.name}, line {position(site.node)[0]}"
+            raise Refusal(f"`{function.name}` may have callers that msfix cannot see ({place})")
+        return self.graph.callers.of(function)
+
+    def require_pure(self, *nodes: ast.AST, harmless: Iterable[Scope] = ()) -> None:
+        """Refuse unless some code may be skipped, repeated or moved without anyone noticing."""
+        if effect := side_effect(self, nodes, harmless):
+            shown = effect.iter if isinstance(effect, ast.For | ast.comprehension) else effect
+            raise Refusal(f"{self.quote(shown)} may have a side effect")
 
     def require_unshared(self, container: ast.expr) -> None:
         """Refuse unless only this variable can reach a list or dict, so that a changed copy may take its place."""
         if shared := shared_at(self, container):
-            line = vars(shared)["lineno"]
+            line = position(shared)[0]
             raise Refusal(f"other code may hold {self.quote(container)} (line {line}) and would miss the change")
+
+
+def _add(sentences: list[str], sentence: str) -> None:
+    if sentence not in sentences:
+        sentences.append(sentence)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..analysis.kinds import Inference
+from ..analysis.facts import Facts
 from ..analysis.observed import Observations
 from ..analysis.proof import Proof
 from ..analysis.survey import Survey
@@ -55,8 +55,7 @@ class Inspection:
         self.failures: dict[Path, str] = {}
         self.functions: Counter[Path] = Counter()
         self._settings_of = settings_of
-        self._observations = observations
-        self._facts = Inference(graph)
+        self._facts = Facts(graph, observations)
         self._findings: dict[Case, Finding] = {}
         self._suppressions: dict[Path, Suppressions] = {}
         self._reserved: dict[tuple[Scope, str], set[str]] = {}
@@ -89,7 +88,6 @@ class Inspection:
     def _fail(self, rule: Rule, scope: Scope, error: Exception) -> None:
         cause = "the code is nested too deeply" if isinstance(error, RecursionError) else repr(error)
         self.failures.setdefault(scope.module.path, f"rule {rule.name} failed on {scope.qualified_name}: {cause}")
-        self._facts = Inference(self.graph)
 
     def _take(self, rule: Rule, pattern: Pattern, problem: Problem, scope: Scope, target: Compiler) -> None:
         if problem.fails is None:
@@ -134,10 +132,10 @@ class Inspection:
             end_line=end_line - line + shown_line,
             end_column=end_column + 1,
             rule=case.rule.name,
-            severity="error" if case.is_certain and problem.certain else "warning",
+            severity="error" if case.is_certain and problem.certain and proof.is_certain(problem.node) else "warning",
             message=problem.message,
             fix=None if not patch else "unsafe" if proof.assumptions else "safe",
-            help=" ".join(proof.assumptions) if patch else advice,
+            help=" ".join(proof.assumptions + proof.observations) if patch else advice,
             chain=tuple(places.chain(self.graph, scope)),
             cell=cell,
             text=source.lines[line - 1],
