@@ -214,8 +214,6 @@ def is_stable(code: "Code", node: ast.expr) -> bool:
         case ast.Attribute(owner):
             owners = (each for each in code.resolve(owner) if not is_none(each))
             return is_stable(code, owner) and all(_is_fixed(code, each, node) for each in owners)
-        case ast.Tuple(parts):
-            return all(is_stable(code, part) for part in parts)
         case ast.UnaryOp(_, ast.Constant()):
             return True
     return isinstance(node, ast.Constant)
