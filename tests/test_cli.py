@@ -10,6 +10,7 @@ from harness.fixtures import FOLDER
 from harness.samples import BROKEN, MENDED, UNFIXABLE, cell
 
 import msfix
+from msfix.compilers import describe
 from msfix.engine.registry import rules
 
 
@@ -163,6 +164,12 @@ def test_explain(cli):
     assert all(name in cli("--explain").out for name in ("recursion", "walrus"))
     text = cli("--explain", "del-statement").out
     assert "Unsupported statement 'Delete'" in text and "= None" in text.partition("After:")[2]
+
+
+def test_explain_gives_each_pattern_its_own_advice_and_versions(cli):
+    sections = " ".join(cli("--explain", "comparison").out.split()).split(" Pattern ")[1:]
+    for pattern, section in zip(rules()["comparison"].patterns, sections, strict=True):
+        assert pattern.advice in section and f"Fails on: {describe(pattern.fails)}." in section
 
 
 def test_api():
