@@ -2,9 +2,12 @@
 
 import json
 import os
+import resource
 import signal
 
-SECONDS_FOR_A_JOB = 60
+CPU_SECONDS_FOR_A_JOB = 20
+SECONDS_FOR_A_JOB = 180
+BYTES_FOR_A_FORK = 4 << 30
 JOBS_IN_A_FORK = 40
 
 
@@ -28,7 +31,9 @@ def _run_batch(work, keys):
             silence = os.open(os.devnull, os.O_WRONLY)
             os.dup2(silence, 1)
             os.dup2(silence, 2)
+            resource.setrlimit(resource.RLIMIT_DATA, (BYTES_FOR_A_FORK, BYTES_FOR_A_FORK))
             for key in keys:
+                signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_FOR_A_JOB)
                 signal.alarm(SECONDS_FOR_A_JOB)
                 os.write(writing, f"{json.dumps(work(key))}\n".encode())
         finally:
