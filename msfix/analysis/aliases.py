@@ -164,7 +164,7 @@ class Ownership:
                 return not (isinstance(store, ast.Assign) and is_plain and self._is_fresh_item(store.value, depth - 1))
             case ast.Subscript() | ast.Compare() | ast.UnaryOp() | ast.If() | ast.While() | ast.FormattedValue():
                 return False
-            case ast.IfExp(test) if test is use:
+            case ast.IfExp(test) | ast.Expr(test) if test is use:
                 return False
             case ast.BoolOp():
                 return self._leaks(parent, depth, place)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from ..graph.scopes import Function, Scope
 from .control import always_leaves, within
 from .evidence import PROVED
-from .guards import implied
 from .values import Values
 
 if TYPE_CHECKING:
@@ -30,14 +29,19 @@ def is_certain(code: "Code", node: ast.AST) -> bool:
 
 
 def _is_always_met(code: "Code", node: ast.AST) -> bool:
-    tests = (each for condition, outcome in outcomes_before(code.scope, node) for each in implied(condition, outcome))
-    return all(code.is_tensor_test(test) or _comes_out(code.likely(test), outcome) for test, outcome in tests)
+    return all(_comes_out(code, test, outcome) for test, outcome in outcomes_before(code.scope, node))
 
 
-def _comes_out(test: Values, outcome: bool) -> bool:
-    """Whether a test is proved to have an outcome, for at least one caller."""
-    proved = (value for value in test if value.basis == PROVED and value.detail_basis == PROVED)
-    return any(Values([value]).truth is outcome for value in proved)
+def _comes_out(code: "Code", test: ast.expr, outcome: bool) -> bool:
+    """Whether a test is proved to have an outcome for at least one caller. Both sides of a Tensor's are compiled."""
+    match test:
+        case ast.UnaryOp(ast.Not(), operand):
+            return _comes_out(code, operand, not outcome)
+        case ast.BoolOp(connective, parts):
+            combine = all if isinstance(connective, ast.And) == outcome else any
+            return combine(_comes_out(code, part, outcome) for part in parts)
+    proved = (value for value in code.likely(test) if value.basis == PROVED and value.detail_basis == PROVED)
+    return any(Values([value]).truth is outcome for value in proved) or code.is_tensor_test(test)
 
 
 def outcomes_before(scope: Scope, node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:

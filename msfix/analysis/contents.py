@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .. import catalog
+from ..graph import framework
 from ..graph.calls import arguments
 from ..graph.classes import class_of
 from ..graph.framework import words
 from ..graph.referents import Expression, Instance, Referent, may_be_anything
 from ..graph.scopes import Binding, Class, Function, Module, Scope, last_name
-from .callees import Callees, builds_operator, outside_name
+from .callees import SEQUENTIAL, Callees, builds_operator, outside_name
 from .flow import Flow
+from .library import GIVE_PYTHON, HAND_BACK
 from .values import MAX_NESTING
 
 _REORDERING_METHODS = words("pop popitem remove clear sort reverse")
@@ -262,7 +264,9 @@ class Trail:
 def only_reads(callee: Referent, call: ast.Call) -> bool:
     """Whether outside code takes the numbers or Tensors out of a container, and leaves it alone."""
     name = outside_name(callee)
-    if builds_operator(callee) or name in ("mindspore.Tensor", "mindspore.tensor", "numpy.array", "numpy.asarray"):
+    if name in ("mindspore.Tensor", "mindspore.tensor", "numpy.array", "numpy.asarray") or builds_operator(callee):
         return True
+    if operation := framework.operation(name):
+        return operation not in HAND_BACK and not GIVE_PYTHON.fullmatch(operation) and name != SEQUENTIAL
     api = catalog.find(name) if name else catalog.method("Tensor", last_name(call.func))
     return api is not None and api.result not in ("", "list", "dict")

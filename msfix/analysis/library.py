@@ -41,7 +41,8 @@ _ARRAY_MAKERS = words("array asarray arange zeros ones full eye linspace empty c
 # Spelled as `framework.operation` does. The first take their dtype from an argument, the second from their operand.
 _GIVEN_DTYPE = words("astype cast to type zeros ones full fill eye arange zeroslike oneslike fulllike")
 _KEPT_DTYPE = words("reshape view transpose flatten ravel squeeze unsqueeze expanddims swapaxes permute tile repeat")
-_GIVE_PYTHON = re.compile(r"d?type.*|hastype|partial|.*map|is.*|make.*|scalar.*|.*grad.*|get.*|item|to(list|numpy)")
+HAND_BACK = words("depend stopgradient identity")
+GIVE_PYTHON = re.compile(r"d?type.*|hastype|partial|.*map|is.*|make.*|scalar.*|.*grad.*|get.*|item|to(list|numpy)")
 
 
 class Given(NamedTuple):
@@ -202,13 +203,13 @@ def listed(api: catalog.Api | None) -> Values:
 
 def _operation(api: catalog.Api | None, name: str, given: Given, is_configured: bool = False) -> Values:
     operation = framework.operation(name)
-    if operation in ("depend", "stopgradient", "identity"):
+    if operation in HAND_BACK:
         return given.first
     if operation in ("shape", "dtype"):
         return attribute(given.first, operation) or NOTHING
     is_alone = len(given.all) == 1 and not given.has_star and not is_configured
     found = TENSOR if api and is_alone and api.shape else listed(api)
-    if found == UNKNOWN and not _GIVE_PYTHON.fullmatch(operation):
+    if found == UNKNOWN and not GIVE_PYTHON.fullmatch(operation):
         return TENSOR.resting_on(assumed(f"`{name.rpartition('.')[2]}` gives a Tensor"))
     if found != TENSOR or not api:
         return found
