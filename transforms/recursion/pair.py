@@ -1,74 +1,108 @@
 """Calls on `n - 1` and `n - 2`: carry the last two results upwards from the base cases."""
 
 import ast
+from collections.abc import Callable
+from functools import partial
 
 from msfix.analysis.control import names_read, within
-from msfix.analysis.values import evaluate
+from msfix.analysis.proof import Proof
+from msfix.analysis.values import COMPARISONS
 from msfix.errors import Refusal
-from msfix.rewrite.legacy.outline import Leave, Part, Repeat
-from msfix.rewrite.legacy.precedence import Level
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.outline import is_integer
+from msfix.rewrite.pieces import Changes
 
-from .cases import BaseCase, Recursion, nodes_of
-from .step import check_shape
+from .counters import Floor, counter_moves, floor, shift
+from .shape import BaseCase, Recursion, nodes_of, sole_value
+from .writing import Writer
 
-_SEARCHED = range(64, -64, -1)
+LOOP = """
+    $base_cases
+    $first = $counter
+    while $goes_on:
+        $counter = $counter - $one
+    $lowest_two
+    while $counter < $first:
+        $counter = $counter + $one
+        $step
+    return $current
+"""
+# Neither the step nor the base cases read the counter.
+SHORT_LOOP = """
+    $base_cases
+    $lowest_two
+    while $goes_on:
+        $step
+        $counter = $counter - $one
+    return $current
+"""
 
 
-def rewrite(recursion: Recursion) -> None:
-    editor = recursion.rewrite
-    check_shape(recursion)
+def plan(code: Proof, recursion: Recursion) -> Callable[[Rewrite], None]:
+    recursion.check_levels(code)
     counter = min(recursion.changing, default="")
-    calls = {recursion.shift(counter, moves.get(counter)): call for call, moves in recursion.moves.items()}
-    if len(recursion.changing) != 1 or calls.keys() != {-1, -2} or recursion.is_float(counter):
-        raise Refusal("its two calls differ in more than an integer `n - 1` and `n - 2`")
-    if not recursion.is_pure(recursion.statements):
+    moves = {call: counter_moves(recursion, call).get(counter) for call in recursion.calls}
+    calls = {shift(code, move): (call, move) for call, move in moves.items() if move and isinstance(move.op, ast.Sub)}
+    if len(recursion.changing) != 1 or calls.keys() != {-1, -2}:
+        raise Refusal("its two calls differ in more than `n - 1` and `n - 2`")
+    if not code.is_pure(*recursion.decision):
         raise Refusal("it has side effects, and a loop would run them fewer times")
-    upper, lower = _lowest_cases(recursion, counter)
-    top, previous, current = editor.fresh(f"first_{counter}"), editor.fresh("previous"), editor.fresh("current")
-    following = editor.fresh("following")
-    below: dict[ast.AST, str] = {
-        name: f"{counter} - 1" for name in within(nodes_of(lower.body), ast.Name) if name.id == counter
-    }
-
-    def on_return(value: ast.expr | None) -> list[Part]:
-        return [Leave(f"return {editor.text(value, level=Level.TUPLE) if value else None}")]
-
-    steps = recursion.assigning(following, recursion.rest, {calls[-1]: current, calls[-2]: previous})
-    recursion.write(
-        [
-            *(recursion.branch(base, recursion.parts(base.body, on_return)) for base in recursion.bases),
-            f"{top} = {counter}",
-            Repeat(f"while {recursion.goes_on(recursion.bases)}", [f"{counter} = {counter} - 1"]),
-            *recursion.assigning(previous, lower.body, below),
-            *recursion.assigning(current, upper.body),
-            Repeat(
-                f"while {counter} < {top}",
-                [f"{counter} = {counter} + 1", *steps, f"{previous}, {current} = {current}, {following}"],
-            ),
-            f"return {current}",
-        ]
-    )
+    (nearer, move), (farther, _) = calls[-1], calls[-2]
+    return partial(_write, recursion, move, nearer, farther, *_lowest_cases(code, recursion, counter, move))
 
 
-def _lowest_cases(recursion: Recursion, counter: str) -> tuple[BaseCase, BaseCase]:
+def _lowest_cases(code: Proof, recursion: Recursion, counter: str, move: ast.BinOp) -> tuple[BaseCase, BaseCase]:
     """The base cases of the highest count that has one, and of the count below it."""
+    floors = [(base, end) for base in recursion.bases if (end := floor(code, base, counter))]
+    if len(floors) < len(recursion.bases):
+        raise Refusal(f"its base cases do not compare `{counter}` with constants")
 
     def case_of(count: int) -> BaseCase | None:
-        for base in recursion.bases:
-            holds = evaluate(
-                base.test, lambda part: count if getattr(part, "id", "") == counter else recursion.constant(part)
-            )
-            if holds is None or counter not in names_read(base.test):
-                raise Refusal(f"its base cases do not compare `{counter}` with constants")
-            if bool(holds) == base.holds:
-                return base
-        return None
+        return next((base for base, end in floors if COMPARISONS[end.comparison](count, end.bound)), None)
 
-    highest = next((count for count in _SEARCHED if case_of(count)), _SEARCHED[0])
+    highest = max(end.bound - 1 if end.comparison is ast.Lt else end.bound for _, end in floors)
     upper, lower = case_of(highest), case_of(highest - 1)
-    parts = within((base.test for base in recursion.bases), ast.expr)
-    is_small = all(abs(recursion.constant(each) or 0) < _SEARCHED[0] for each in parts)
-    is_plain = not any(isinstance(each, ast.BinOp) for each in parts)
-    if not (upper and lower and is_small and is_plain) or highest == _SEARCHED[0]:
+    if not upper or not lower:
         raise Refusal("its base cases do not cover the two lowest counts")
+    if not is_integer(code, move.left) and not _suits_fractions([end for _, end in floors], highest):
+        code.assume(f"This assumes that `{counter}` holds whole numbers.")
     return upper, lower
+
+
+def _suits_fractions(floors: list[Floor], highest: int) -> bool:
+    """A fraction never meets an `==`, and always meets the same one inequality. Both must lie above zero."""
+    return highest >= 1 and (len(floors) == 1 or all(each.comparison is ast.Eq for each in floors))
+
+
+def _write(
+    recursion: Recursion,
+    move: ast.BinOp,
+    nearer: ast.Call,
+    farther: ast.Call,
+    upper: BaseCase,
+    lower: BaseCase,
+    rewrite: Rewrite,
+) -> None:
+    writer, [counter] = Writer(rewrite, recursion), recursion.changing
+    previous, current = rewrite.fresh("previous"), rewrite.fresh("current")
+    below: Changes = {each: move for each in within(nodes_of(lower.body), ast.Name) if each.id == counter}
+    results: Changes = {nearer: current, farther: previous}
+    if value := sole_value(recursion.rest):
+        step, following = [], rewrite.copy(value, results)
+    else:
+        name = rewrite.fresh("following")
+        step, following = writer.assigning(name, recursion.rest, results), rewrite.copy(name)
+    step += rewrite.statements("$a, $b = $b, $following", a=previous, b=current, following=following)
+    passed = set(within(recursion.calls, ast.Name))
+    read = within([*nodes_of(recursion.rest), *nodes_of(upper.body), *nodes_of(lower.body)], ast.Name)
+    writer.replace(
+        LOOP if counter in names_read(name for name in read if name not in passed) else SHORT_LOOP,
+        base_cases=writer.base_returns(),
+        first=rewrite.fresh(f"first_{counter}"),
+        counter=counter,
+        one=move.right,
+        goes_on=writer.goes_on(),
+        lowest_two=writer.assigning(previous, lower.body, below) + writer.assigning(current, upper.body),
+        step=step,
+        current=current,
+    )

@@ -2,33 +2,22 @@
 
 import ast
 
-from msfix.analysis.control import always_leaves
-from msfix.rewrite.legacy.outline import Leave, Part, Repeat, outline
-from msfix.rewrite.legacy.precedence import Level
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.outline import Leave, Part
+from msfix.rewrite.tail_calls import AGAIN, as_loop, update
 
-from .cases import DONE, Body, Recursion
+from .shape import Recursion
+from .writing import Writer
 
 
-def rewrite(recursion: Recursion) -> None:
-    editor = recursion.rewrite
-
+def write(recursion: Recursion, rewrite: Rewrite) -> None:
     def on_return(value: ast.expr | None) -> list[Part]:
         if isinstance(value, ast.Call) and value in recursion.moves:
-            return [*recursion.update(value), DONE]
-        return [Leave(f"return {editor.text(value, level=Level.TUPLE)}" if value else "return")]
+            return [*update(rewrite, recursion.moves[value]), AGAIN]
+        return [Leave(rewrite.statements("return $value" if value else "return", value=value))]
 
-    def returning(body: Body) -> list[Part]:
-        ends = isinstance(body, ast.expr) or always_leaves(body)
-        return recursion.parts(body, on_return) + ([] if ends else [Leave("return None")])
-
-    bases, body = recursion.bases, returning(recursion.rest)
-    for base in reversed(bases[1:]):
-        body = [recursion.branch(base, returning(base.body)), *body]
-    body = recursion.landed(body)
-    if not recursion.has_fixed_prelude:
-        body += outline(editor, recursion.prelude, with_first_notes=False)
-    if bases:
-        recursion.write([Repeat(f"while {recursion.goes_on(bases[:1])}", body), *returning(bases[0].body)])
-    else:
-        # 1.9 wants a last `return`, even where it cannot be reached.
-        recursion.write([Repeat("while True", body), "return None"])
+    repeated = [] if recursion.has_fixed_prelude(rewrite.code) else recursion.prelude
+    writer = Writer(rewrite, recursion)
+    goes_on = writer.misses(recursion.bases[0]) if recursion.bases else None
+    parts = writer.parts([*repeated, *recursion.decision], on_return)
+    rewrite.replace([*repeated, *recursion.decision], as_loop(rewrite, parts, goes_on))

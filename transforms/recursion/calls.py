@@ -1,0 +1,47 @@
+"""The calls that a function makes to itself, and the tests that end them."""
+
+import ast
+
+from msfix.analysis.code import Code
+from msfix.analysis.control import conditions_around, names_read, within
+from msfix.analysis.survey import Survey
+from msfix.graph.scopes import COMPREHENSIONS
+
+ADVICE = "Keep the state in variables of a fixed shape, and update them in a `while` loop."
+MESSAGES = ("Exceed function call depth limit",)
+
+
+def own_calls(code: Code) -> list[ast.Call]:
+    """The calls of this function on the same object. Recursion over a structure is left out: that compiles."""
+    function = code.function
+    calls = [code.call_of(node) for node, callee in code.graph.uses[function] if callee is function]
+    if function.name == "construct" and function.receiver:
+        calls += [call for call in code.nodes(ast.Call) if function.is_receiver(call.func)]
+    own = [call for call in dict.fromkeys(calls) if call and _is_on_same_object(code, call.func)]
+    return [] if any(_walks_a_structure(code, call, deciding_tests(code, own)) for call in own) else own
+
+
+def deciding_tests(code: Code, calls: list[ast.Call]) -> list[ast.expr]:
+    return [test for each in (*calls, *code.nodes(ast.Return)) for test in conditions_around(code.scope, each)]
+
+
+def tensor_test(code: Survey, calls: list[ast.Call]) -> ast.expr | None:
+    """The test on a Tensor that decides how deep the calls go."""
+    moved = names_read(within([each for call in calls for each in (*call.args, *call.keywords)], ast.BinOp))
+    tests = deciding_tests(code, calls)
+    return next((test for test in tests if code.is_tensor_test(test) or code.is_tensor_count(test, moved)), None)
+
+
+def _is_on_same_object(code: Code, callee: ast.expr) -> bool:
+    if attribute := code.own_attribute(callee):
+        return attribute == code.function.name
+    return code.function.is_receiver(callee) or not code.function.receiver
+
+
+def _walks_a_structure(code: Code, call: ast.Call, tests: list[ast.expr]) -> bool:
+    """Whether a call takes a part of a value whose type or length is tested. The compiler knows how deep that goes."""
+    questions = (each for each in within(tests, ast.Call) if code.builtin(each) in ("isinstance", "len", "hasattr"))
+    loops = [each for each in code.scope.ancestors(call) if isinstance(each, (ast.For, *COMPREHENSIONS))]
+    iterated = [clause.iter for loop in loops for clause in getattr(loop, "generators", [loop])]
+    indexed = [each.value for each in call.args if isinstance(each, ast.Subscript)]
+    return bool(names_read(questions) & names_read([*iterated, *indexed]))

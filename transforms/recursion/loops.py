@@ -1,0 +1,60 @@
+"""Which loop takes the place of a recursion. None of them does more than twice its work."""
+
+import ast
+from collections.abc import Callable
+from functools import partial
+
+from msfix.analysis.code import Code
+from msfix.analysis.proof import Proof
+from msfix.errors import Refusal
+from msfix.graph import framework
+from msfix.rewrite.editor import Rewrite
+
+from . import ascent, pair, repetition, tail, total
+from .counters import counter_moves
+from .levels import Levels
+from .shape import Recursion
+
+_HOOKS = ("register_forward_hook", "register_forward_pre_hook", "register_backward_hook", "register_backward_pre_hook")
+
+
+def check_calls(code: Proof, calls: list[ast.Call]) -> None:
+    """Refuse unless each call runs this function's body and nothing else."""
+    function = code.function
+    decorators = set(code.names.decorators(function)) - {*framework.JIT, "builtins.staticmethod"}
+    if decorators or not isinstance(function.node, ast.FunctionDef):
+        raise Refusal("a decorator runs on each call, or the function is a lambda")
+    if function.is_generator:
+        raise Refusal("it is a generator")
+    for call in calls:
+        if code.require_callee(call) is not function:
+            raise Refusal(f"{code.quote(call.func)} may be another function")
+        if function.is_receiver(call.func) and any(map(code.names.project.scopes_mentioning, _HOOKS)):
+            code.assume("This assumes that the Cell has no hook, which would run once and not on each level.")
+
+
+def choose(code: Proof, calls: list[ast.Call]) -> Callable[[Rewrite], None]:
+    """The function that writes the loop. Refuses where there is none."""
+    recursion = Recursion(code, calls)
+    if recursion.has_only_tail_calls:
+        return partial(tail.write, recursion)
+    if recursion.calls_per_level == 2:
+        return pair.plan(code, recursion)
+    levels = Levels(recursion)
+    levels.check_effects(code)
+    if not levels.needed:
+        return repetition.plan(code, levels)
+    return total.plan(code, levels) or ascent.plan(code, levels)
+
+
+def may_exist(code: Code, calls: list[ast.Call]) -> bool:
+    """Whether a recursion has the shape of one of the loops, whatever its values turn out to be."""
+    try:
+        recursion = Recursion(code, calls)
+        if recursion.has_only_tail_calls:
+            return True
+        if recursion.calls_per_level == 2:
+            return len(recursion.changing) == 1 and all(counter_moves(recursion, call) for call in calls)
+        return Levels(recursion).needed <= counter_moves(recursion, calls[0]).keys()
+    except Refusal:
+        return False
