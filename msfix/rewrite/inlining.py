@@ -173,7 +173,9 @@ class Inlining:
     def _is_bound_once(self, name: str, bindings: list[Binding]) -> bool:
         if len(bindings) != 1:
             return False
-        return bool(bindings[0].scope.parent) or len(self.caller.code.names.global_stores(self.callee.module, name)) == 1
+        return (
+            bool(bindings[0].scope.parent) or len(self.caller.code.names.global_stores(self.callee.module, name)) == 1
+        )
 
 
 def _is_read(name: ast.Name) -> bool:

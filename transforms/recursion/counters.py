@@ -47,7 +47,11 @@ def whole_number(code: Proof, node: ast.expr) -> int | None:
     value = code.proved(node).constant
     match code.resolve(node) if isinstance(node, ast.Name | ast.Attribute) and code.proved(node).is_tensor else []:
         case [Instance(call=ast.Call(args=[content, *_]), scope=scope) as made] if made_by(made) == "mindspore.Tensor":
-            if isinstance(content, ast.Call) and content.args and code.at(scope).external(content.func) == "numpy.array":
+            if (
+                isinstance(content, ast.Call)
+                and content.args
+                and code.at(scope).external(content.func) == "numpy.array"
+            ):
                 content = content.args[0]
             is_parameter = any(isinstance(each.node, ast.arg) for each in code.scope.lookup(getattr(node, "id", "")))
             value = None if is_parameter else number(content)

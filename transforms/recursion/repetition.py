@@ -74,7 +74,9 @@ def _write_one_loop(levels: Levels, rewrite: Rewrite) -> None:
     writer = Writer(rewrite, levels.recursion)
     result, step = levels.result_and_step(rewrite)
     count = update(rewrite, levels.moves)
-    writer.replace(ONE_LOOP, base=writer.base_result(result), goes_on=writer.goes_on(), step=step, count=count, result=result)
+    writer.replace(
+        ONE_LOOP, base=writer.base_result(result), goes_on=writer.goes_on(), step=step, count=count, result=result
+    )
 
 
 def _write_down_and_up(levels: Levels, steering: Moves, rewrite: Rewrite) -> None:
