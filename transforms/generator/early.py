@@ -1,0 +1,34 @@
+"""Whether part of a generator may run before its consumer asks for it."""
+
+import ast
+from collections.abc import Sequence
+
+from msfix.analysis.code import Code
+from msfix.analysis.control import names_read, number, within
+from msfix.analysis.effects import side_effect
+from msfix.graph.scopes import Function
+
+_MAY_CHANGE_STATE = (ast.Call, ast.AugAssign, ast.Subscript, ast.Attribute)
+
+
+def may_fail(code: Code, nodes: Sequence[ast.AST]) -> bool:
+    """Whether some code could raise, or never end, in a round that the consumer would not have asked for."""
+    operations = within(nodes, ast.BinOp, ast.AugAssign)
+    operands = [(each.op, each.right if isinstance(each, ast.BinOp) else each.value) for each in operations]
+    divides = any(isinstance(op, ast.Div | ast.FloorDiv | ast.Mod) and not number(by) for op, by in operands)
+    calls = [call for call in within(nodes, ast.Call) if code.builtin(call) not in ("range", "len")]
+    return divides or bool(calls or within(nodes, ast.Subscript, ast.Raise, ast.Assert, ast.While, ast.YieldFrom))
+
+
+def changes_nothing(code: Code, nodes: Sequence[ast.AST], but: Sequence[ast.AST] = ()) -> bool:
+    """Stricter than pure: the code does not even change a buffer or list of its own, which another may hold by then."""
+    suspects = (each for each in within(nodes, *_MAY_CHANGE_STATE) if each not in but)
+    return all(side_effect(code, [each]) is not each for each in suspects)
+
+
+def reads_variables_of(code: Code, generator: Function) -> bool:
+    """Whether an inner generator reads a variable that the function around it assigns more than once."""
+    if generator.parent is not code.scope:
+        return False
+    outer = names_read(generator.body) - generator.bindings.keys()
+    return any(len(code.scope.bindings.get(name, ())) > 1 for name in outer)

@@ -1,0 +1,148 @@
+"""`schedule = rates(r)` becomes the generator's variables, and each `next(schedule)` one round of its loop."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from msfix.analysis.control import jumps, names_bound, number, position, within
+from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
+from msfix.errors import Refusal
+from msfix.graph.scopes import Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.inlining import Inlining
+from msfix.rewrite.pieces import Block
+from msfix.rule import Pattern, Problem
+
+from .early import changes_nothing, may_fail, reads_variables_of
+from .expansion import inlined, require_indexable, start_with
+from .streams import MESSAGES, Stream, held, problem, streams
+
+STEP = """
+    $before
+    $result = $value
+    $after
+"""
+# What follows the `yield` waits for the next step, where running it at once would show.
+STEP_THAT_WAITS = """
+    if $started:
+        $after
+    $started = True
+    $before
+    $result = $value
+"""
+
+
+class Cycle(NamedTuple):
+    """A generator of the form `prelude; loop: before; yield value; after`."""
+
+    prelude: list[ast.stmt]
+    loop: ast.While | ast.For
+    before: list[ast.stmt]
+    value: ast.expr | None
+    after: list[ast.stmt]
+
+
+def check(function: Function, code: Survey) -> Iterator[Problem]:
+    for stream in streams(code):
+        holder, uses = held(code, stream.call) or (None, [])
+        steps = [step for use in uses if (step := _step(code, use))]
+        if holder and steps and len(steps) == len(uses):
+            yield problem(code, stream.call.func, stream.generator, partial(fix, stream, holder, steps))
+
+
+def _step(code: Survey, use: ast.Name) -> ast.Call | None:
+    match user := code.parent(use):
+        case ast.Call(_, [_], []) if code.builtin(user) == "next":
+            return user
+        case ast.Attribute(_, "__next__"):
+            return code.call_of(user)
+    return None
+
+
+def fix(stream: Stream, holder: ast.Assign, steps: list[ast.Call], rewrite: Rewrite) -> None:
+    code, inlining = rewrite.code, inlined(rewrite, stream._replace(holder=holder))
+    if code.nodes(ast.Try):
+        raise Refusal("a `try` may be waiting for the generator's end")
+    cycle, inner = _cycle(inlining), inlining.reader.code
+    if within(cycle.prelude, ast.Subscript, ast.Raise, ast.Assert) or not _may_run_early(code, inner, cycle.prelude, steps):
+        raise Refusal(f"what `{stream.generator.name}` does before its loop cannot be done before the first step")
+    copy = partial(inlining.reader.block, changes=inlining.changes)
+    opening, advance, count = _cursor(rewrite, inlining, cycle.loop)
+    opening = inlining.setup + copy(cycle.prelude) + opening
+    started = ""
+    if may_fail(inner, cycle.after) or not _may_run_early(code, inner, cycle.after, steps):
+        started = rewrite.fresh("started")
+        opening += rewrite.assignment([started], False)
+    start_with(rewrite, holder, opening)
+    for step in sorted(steps, key=position, reverse=True):
+        result = result_name(rewrite, step, "value", f"{stream.generator.name.strip('_')}_value")
+        preparation = rewrite.statements(
+            STEP_THAT_WAITS if started else STEP,
+            started=started,
+            before=advance + copy(cycle.before),
+            result=result,
+            value=inlining.copy(cycle.value),
+            after=copy(cycle.after) + count,
+        )
+        hoist(rewrite, step, preparation, result, pure=inner.is_pure(*cycle.loop.body))
+
+
+def _cycle(inlining: Inlining) -> Cycle:
+    generator, (*prelude, loop) = inlining.callee, inlining.statements
+    if isinstance(loop, ast.While | ast.For) and not loop.orelse and not jumps(loop.body, ast.Break, ast.Continue):
+        for index, statement in enumerate(loop.body):
+            match statement, generator.nodes(ast.Yield, ast.YieldFrom, ast.Return):
+                case ast.Expr(ast.Yield(value)), [_]:
+                    return Cycle(prelude, loop, loop.body[:index], value, loop.body[index + 1 :])
+    raise Refusal(f"`{generator.name}` is stepped by hand, and is not one loop with one `yield`")
+
+
+def _may_run_early(code: Proof, inner: Proof, statements: Sequence[ast.stmt], steps: list[ast.Call]) -> bool:
+    """Whether part of the generator gives the same, and changes nothing, if it runs before the consumer's code."""
+    if not statements:
+        return True
+    if not inner.is_pure(*statements) or reads_variables_of(code, inner.function):
+        return False
+    read = [each for each in within(statements, ast.Name, ast.Attribute) if isinstance(each.ctx, ast.Load)]
+    values = [each for each in read if not isinstance(inner.parent(each), ast.Attribute)]
+    if all(inner.is_stable(each) and inner.proved(each).is_number for each in values):
+        return True
+    return changes_nothing(code, code.function.body, but=steps)
+
+
+def _cursor(rewrite: Rewrite, inlining: Inlining, loop: ast.While | ast.For) -> tuple[Block, Block, Block]:
+    """What stands for the loop's header: at the start, and before and after each round.
+
+    Where the loop would end, `next` raises. A program that works never gets there.
+    """
+    inner = inlining.reader.code
+    if isinstance(loop, ast.While):
+        inner.require_pure(loop.test)
+        return [], [], []
+    target, source = inlining.copy(loop.target), loop.iter
+    if isinstance(source, ast.Call) and inner.external(source.func) in ("builtins.range", "itertools.count"):
+        bounds = source.args
+        if inner.builtin(source):
+            bounds = [*bounds[:1], *bounds[2:]] if bounds[1:] else []
+        numbers = [number(each) for each in bounds]
+        if source.keywords or None in numbers[1:] or names_bound(loop.target) & names_bound(loop.body):
+            raise Refusal(f"msfix cannot follow how {inner.quote(source)} counts")
+        inner.require_pure(*source.args)
+        count = rewrite.statements("$target = $target + $by", target=target, by=numbers[1] if numbers[1:] else 1)
+        return rewrite.assignment([target], inlining.copy(bounds[0]) if bounds else 0), [], count
+    require_indexable(inner, source)
+    inner.require_pure(source)
+    items, index = rewrite.fresh("items"), rewrite.fresh("index", "position")
+    advance = rewrite.statements("$target = $items[$index]\n$index = $index + 1", target=target, items=items, index=index)
+    return rewrite.assignment([items], inlining.copy(source)) + rewrite.assignment([index], 0), advance, []
+
+
+PATTERN = Pattern(
+    triggers=(Function,),
+    check=check,
+    advice="Keep the generator's state in variables, and update them where `next` is called.",
+    messages=MESSAGES,
+)
