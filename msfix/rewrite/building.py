@@ -137,6 +137,10 @@ class Builder(Copier):
         *notes, copied = self.block(definition)
         return [*notes, trees.with_parameters(copied, names)]
 
+    def twin(self, definition: ast.FunctionDef, name: str, body: Block) -> Block:
+        """A new `def` with the parameters of one of the author's."""
+        return [trees.with_body(self.block(definition)[-1], name, body)]
+
     # Names
 
     def fresh(self, *hints: str) -> str:

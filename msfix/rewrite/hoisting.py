@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator, Set
 
+from ..analysis.code import Code
 from ..analysis.control import end_position, may_follow, names_bound, names_read, position, within
 from ..analysis.effects import is_stable
 from ..analysis.proof import Proof
@@ -109,7 +110,7 @@ def hoist(
             rewrite.replace(node, rewrite.copy(result))
 
 
-def can_hoist(code: Proof, node: ast.AST) -> bool:
+def can_hoist(code: Code, node: ast.AST) -> bool:
     """Whether a node has a statement, which evaluates it no more than once and before any block of its own."""
     for around in code.scope.ancestors(node):
         if isinstance(around, ast.match_case | ast.ExceptHandler | ast.withitem):

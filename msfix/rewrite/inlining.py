@@ -4,15 +4,14 @@ import ast
 from collections.abc import Mapping, Set
 
 from ..analysis.control import names_bound, number, within, without_docstring
-from ..analysis.effects import is_stable
 from ..errors import Refusal
 from ..graph.calls import arguments
-from ..graph.names import External, Instance
+from ..graph.referents import External, Instance
 from ..graph.scopes import DEFINITIONS, Binding, Class, Scope
 from .editor import Rewrite
+from .imports import Import
 from .outline import Expansions, Part, outline
 from .pieces import Block, Expression, Hole
-from .spelling import Import
 
 _SPELLED_PACKAGES = ("mindspore", "numpy", "math")
 
@@ -70,7 +69,7 @@ class Inlining:
             return
         if not isinstance(method, ast.Attribute) or method.attr != callee.name or not self._has_method(method.value):
             raise Refusal(f"`{callee.name}` is not called as a method of its own object")
-        self._pass(callee.receiver, method.value, is_stable(code, method.value))
+        self._pass(callee.receiver, method.value, code.is_stable(method.value))
 
     def _has_method(self, owner: ast.expr) -> bool:
         code = self.caller.code
@@ -93,11 +92,7 @@ class Inlining:
     def _stays(self, argument: ast.expr) -> bool:
         """Whether an argument may be read again wherever the callee uses it."""
         code = self.caller.code
-        if isinstance(argument, ast.Attribute) and not code.own_attribute(argument):
-            return False
-        if isinstance(argument, ast.Name) and len(code.scope.lookup(argument.id)) > 1:
-            return code.flow.is_local(argument) and is_stable(code, argument)
-        return is_stable(code, argument)
+        return isinstance(argument, ast.Name | ast.Attribute | ast.Constant) and code.is_stable(argument)
 
     def _default(self, default: ast.expr) -> Hole:
         if isinstance(default, ast.Constant) or number(default) is not None:
@@ -139,6 +134,8 @@ class Inlining:
         code = self.caller.code
         theirs, ours = home.lookup(name), code.scope.lookup(name)
         meaning = list(dict.fromkeys(code.names.named(name, home)))
+        if name in self._rebound and not _is_variable(ours):
+            raise Refusal(f"`{name}` means something else in `{self.callee.name}` than it does here")
         if home.module is code.scope.module:
             if theirs is ours or not (theirs or ours):
                 return name
@@ -165,7 +162,7 @@ class Inlining:
             if isinstance(statement, ast.ImportFrom)
             and code.names.project.imported(module, statement.module or "", statement.level) is self.callee.module
         ]
-        if not origins or code.scope.lookup(name) or code.names.named(name, module):
+        if not origins or code.names.named(name, module) or self._local(name) != name:
             raise Refusal(f"`{name}` means something else in `{self.callee.name}` than it does here")
         self.caller.add(Import(origins[0], name))
         return name

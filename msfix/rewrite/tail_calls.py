@@ -23,7 +23,7 @@ def check_rounds(code: Code) -> None:
     if function.node.args.vararg or function.node.args.kwarg:
         raise Refusal("it takes * or ** arguments")
     lazy = [each for each in within(function.body, ast.GeneratorExp) if not code.builtin(code.parent(each))]
-    if function.definitions or function.nodes(ast.Lambda) or lazy:
+    if any((function.definitions, function.nodes(ast.Lambda), lazy)):
         raise Refusal("it holds a closure that would see later rounds")
 
 

@@ -101,6 +101,11 @@ def with_parameters(definition: Statement, names: Sequence[str]) -> Statement:
     return Statement(definition.tree.with_changes(params=signature.with_changes(**{field: parameters})))
 
 
+def with_body(definition: Statement, name: str, body: Block) -> Statement:
+    """A `def` with the same parameters as another."""
+    return Statement(definition.tree.with_changes(name=cst.Name(name), returns=None, body=_suite(body)))
+
+
 def with_remark(statement: Statement, space: str, comment: str) -> Statement | None:
     """A statement with a comment at the end of its first line, or None where that place is taken."""
     tree, ending = statement.tree, cst.TrailingWhitespace(cst.SimpleWhitespace(space), cst.Comment(comment))

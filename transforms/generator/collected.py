@@ -13,7 +13,7 @@ from msfix.rewrite.hoisting import hoist, loop_names, result_name, store_item
 from msfix.rewrite.pieces import Block, Expression
 from msfix.rule import Pattern, Problem
 
-from .early import changes_nothing, may_fail, reads_variables_of
+from .early import changes_nothing, may_fail, may_run_early
 from .expansion import Consumer, check_length, clauses, expand
 from .streams import MESSAGES, Stream, comprehension_over, problem, streams, takes_all
 
@@ -56,8 +56,7 @@ def _check_running_ahead(code: Proof, stream: Stream) -> None:
     inner = code.at(generator)
     if may_fail(inner, generator.body):
         raise Refusal(f"`zip` takes turns with another generator, and `{generator.name}` may fail if it runs ahead")
-    is_undisturbed = changes_nothing(code, code.function.body) and not reads_variables_of(code, generator)
-    if not changes_nothing(inner, generator.body) or not is_undisturbed:
+    if not changes_nothing(inner, generator.body) or not may_run_early(code, inner, generator.body, [stream.consumer]):
         raise Refusal("`zip` takes turns with another generator, and there are side effects")
 
 

@@ -76,9 +76,9 @@ def passed_arguments(code: Code, driver: Driver, reference: ast.expr) -> list[as
             if given == {source: started}:
                 return [*started.args, *started.keywords]
         case [ast.Assign([ast.Name(name)], ast.Call(ast.Name(starter)) as start)] if not started and name == stepped:
-            if own[:1] == [starter] and call.args[:1] == [reference] and len(call.args) >= len(own):
-                if _forwards_all(function, own[1:], start):
-                    return [*call.args[1:], *call.keywords]
+            comes_first = own[:1] == [starter] and call.args[:1] == [reference]
+            if comes_first and len(call.args) >= len(own) and _forwards_all(function, own[1:], start):
+                return [*call.args[1:], *call.keywords]
             others = [each for each in given if each != starter]
             if given.get(starter) is reference and not start.keywords and _plain_names(start.args) == others:
                 return [given[each] for each in others]

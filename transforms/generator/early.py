@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msfix.analysis.code import Code
 from msfix.analysis.control import names_read, number, within
 from msfix.analysis.effects import side_effect
+from msfix.analysis.proof import Proof
 from msfix.graph.scopes import Function
 
 _MAY_CHANGE_STATE = (ast.Call, ast.AugAssign, ast.Subscript, ast.Attribute)
@@ -13,11 +14,28 @@ _MAY_CHANGE_STATE = (ast.Call, ast.AugAssign, ast.Subscript, ast.Attribute)
 
 def may_fail(code: Code, nodes: Sequence[ast.AST]) -> bool:
     """Whether some code could raise, or never end, in a round that the consumer would not have asked for."""
-    operations = within(nodes, ast.BinOp, ast.AugAssign)
-    operands = [(each.op, each.right if isinstance(each, ast.BinOp) else each.value) for each in operations]
+    operands = [(each.op, each.right) for each in within(nodes, ast.BinOp)]
+    operands += [(each.op, each.value) for each in within(nodes, ast.AugAssign)]
     divides = any(isinstance(op, ast.Div | ast.FloorDiv | ast.Mod) and not number(by) for op, by in operands)
     calls = [call for call in within(nodes, ast.Call) if code.builtin(call) not in ("range", "len")]
     return divides or bool(calls or within(nodes, ast.Subscript, ast.Raise, ast.Assert, ast.While, ast.YieldFrom))
+
+
+def may_run_early(code: Proof, inner: Proof, statements: Sequence[ast.stmt], takers: Sequence[ast.AST]) -> bool:
+    """Whether part of a generator gives the same before its consumer's code as after it. `takers` ask for values."""
+    if not statements:
+        return True
+    if not inner.is_pure(*statements) or reads_variables_of(code, inner.function):
+        return False
+    names = [name for name in within(statements, ast.Name) if isinstance(name.ctx, ast.Load)]
+    read = [each for each in (*names, *within(statements, ast.Attribute)) if not _is_only_a_path(inner, each)]
+    reads_only_numbers = all(inner.is_stable(each) and inner.proved(each).is_number for each in read)
+    return reads_only_numbers or changes_nothing(code, code.function.body, but=takers)
+
+
+def _is_only_a_path(code: Code, node: ast.expr) -> bool:
+    """Whether a node is the `self` of `self.rate`, or a function such as `range` or `math.cos`."""
+    return isinstance(code.parent(node), ast.Attribute) or code.external(node).startswith(("builtins.", "math."))
 
 
 def changes_nothing(code: Code, nodes: Sequence[ast.AST], but: Sequence[ast.AST] = ()) -> bool:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from msfix.analysis.control import may_follow, names_bound
+from msfix.analysis.control import may_follow, names_bound, names_read
 from msfix.analysis.proof import Proof
 from msfix.analysis.values import Kind
 from msfix.errors import Refusal
@@ -29,7 +29,7 @@ class Consumer(NamedTuple):
     body: Sequence[Part] = ()
     # The variables that it assigns.
     rebound: Set[str] = frozenset()
-    # The target of a `for` loop, and those of its names that the generator may use as its own.
+    # The target of a `for`, and those of its names that the generator may use as its own.
     target: ast.expr | None = None
     spare: Set[str] = frozenset()
     # What comes before the generator's first statement.
@@ -54,9 +54,11 @@ def clauses(rewrite: Rewrite, node: Comprehension, each_term: Block, changes: Ch
     if first.ifs:
         test = rewrite.joined(ast.And(), [rewrite.copy(each, changes) for each in first.ifs])
         body = rewrite.statements("if $test:\n    $body", test=test, body=body)
-    renamed = names_bound(changes)
-    rebound = names_bound(clause.target for clause in node.generators) - renamed
-    return Consumer(assigning(rewrite, rewrite.copy(first.target, changes)), body, rebound)
+    take, renamed = assigning(rewrite, rewrite.copy(first.target, changes)), names_bound(changes)
+    kept = names_bound(clause.target for clause in node.generators) - renamed
+    if renamed:
+        return Consumer(take, body, kept)
+    return Consumer(take, body, kept, first.target, spare=kept - names_bound(clause.target for clause in others))
 
 
 def inlined(
@@ -98,7 +100,7 @@ def expand(rewrite: Rewrite, stream: Stream, consumer: Consumer) -> Expansion:
         consumer, after = _enumerated(rewrite, stream.wrapper, consumer)
     elif stream.wrapper:
         consumer, before, after = _zipped(rewrite, stream.wrapper, stream.values, consumer)
-    shared = _shared_variable(stream.generator, consumer)
+    shared = {} if stream.holder else _shared_variable(stream.generator, consumer)
     inlining = inlined(rewrite, stream, consumer.rebound, shared)
 
     def for_statement(statement: ast.stmt) -> list[Part] | None:
@@ -196,9 +198,12 @@ def _partner(rewrite: Rewrite, sequence: ast.expr, rebound: Set[str], setup: Blo
     """A sequence that is zipped with the generator, under a name that stays at hand for the whole loop."""
     code = rewrite.code
     require_indexable(code, sequence)
-    if isinstance(sequence, ast.Name | ast.Attribute) and code.is_stable(sequence):
-        if not any(name.id in rebound for name in ast.walk(sequence) if isinstance(name, ast.Name)):
-            return sequence
+    if (
+        isinstance(sequence, ast.Name | ast.Attribute)
+        and code.is_stable(sequence)
+        and not names_read(sequence) & rebound
+    ):
+        return sequence
     name = rewrite.fresh("partners")
     setup += rewrite.assignment([name], sequence)
     return name

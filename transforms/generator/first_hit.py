@@ -22,8 +22,7 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
     for stream in streams(code):
         call = stream.consumer
         if isinstance(call, ast.Call) and code.builtin(call) in _ANSWERS and call.args[:1] == [stream.iterated]:
-            if not stream.holder:
-                yield problem(code, stream.call.func, stream.generator, partial(fix, stream, call))
+            yield problem(code, stream.call.func, stream.generator, partial(fix, stream, call))
 
 
 def fix(stream: Stream, call: ast.Call, rewrite: Rewrite) -> None:

@@ -36,7 +36,7 @@ def fix(stream: Stream, loop: ast.For, rewrite: Rewrite) -> None:
         body=land(rewrite, outline(rewrite, loop.body, exits.get), _NEXT),
         rebound=names_bound([loop.target, *loop.body]),
         target=loop.target,
-        spare=set() if stream.holder else _spare_names(rewrite.code, loop),
+        spare=_spare_names(rewrite.code, loop),
     )
     setup, run = expand(rewrite, stream, consumer)
     rewrite.replace(loop, setup + run or "pass")

@@ -68,7 +68,9 @@ def fix(stream: Stream, values: list[ast.expr], rewrite: Rewrite) -> None:
     else:
         display = rewrite.expression("$items," if isinstance(stream.consumer, ast.Assign) else "($items,)", items=items)
     if inlining.setup:
-        hoist(rewrite, whole, inlining.setup, display, pure=rewrite.code.is_pure(*stream.call.args, *stream.call.keywords))
+        hoist(
+            rewrite, whole, inlining.setup, display, pure=rewrite.code.is_pure(*stream.call.args, *stream.call.keywords)
+        )
     else:
         rewrite.replace(whole, display)
 

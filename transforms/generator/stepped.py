@@ -1,12 +1,11 @@
 """`schedule = rates(r)` becomes the generator's variables, and each `next(schedule)` one round of its loop."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 from msfix.analysis.control import jumps, names_bound, number, position, within
-from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
@@ -16,7 +15,7 @@ from msfix.rewrite.inlining import Inlining
 from msfix.rewrite.pieces import Block
 from msfix.rule import Pattern, Problem
 
-from .early import changes_nothing, may_fail, reads_variables_of
+from .early import may_fail, may_run_early
 from .expansion import inlined, require_indexable, start_with
 from .streams import MESSAGES, Stream, held, problem, streams
 
@@ -67,13 +66,15 @@ def fix(stream: Stream, holder: ast.Assign, steps: list[ast.Call], rewrite: Rewr
     if code.nodes(ast.Try):
         raise Refusal("a `try` may be waiting for the generator's end")
     cycle, inner = _cycle(inlining), inlining.reader.code
-    if within(cycle.prelude, ast.Subscript, ast.Raise, ast.Assert) or not _may_run_early(code, inner, cycle.prelude, steps):
+    if within(cycle.prelude, ast.Subscript, ast.Raise, ast.Assert) or not may_run_early(
+        code, inner, cycle.prelude, steps
+    ):
         raise Refusal(f"what `{stream.generator.name}` does before its loop cannot be done before the first step")
     copy = partial(inlining.reader.block, changes=inlining.changes)
     opening, advance, count = _cursor(rewrite, inlining, cycle.loop)
     opening = inlining.setup + copy(cycle.prelude) + opening
     started = ""
-    if may_fail(inner, cycle.after) or not _may_run_early(code, inner, cycle.after, steps):
+    if may_fail(inner, cycle.after) or not may_run_early(code, inner, cycle.after, steps):
         started = rewrite.fresh("started")
         opening += rewrite.assignment([started], False)
     start_with(rewrite, holder, opening)
@@ -100,19 +101,6 @@ def _cycle(inlining: Inlining) -> Cycle:
     raise Refusal(f"`{generator.name}` is stepped by hand, and is not one loop with one `yield`")
 
 
-def _may_run_early(code: Proof, inner: Proof, statements: Sequence[ast.stmt], steps: list[ast.Call]) -> bool:
-    """Whether part of the generator gives the same, and changes nothing, if it runs before the consumer's code."""
-    if not statements:
-        return True
-    if not inner.is_pure(*statements) or reads_variables_of(code, inner.function):
-        return False
-    read = [each for each in within(statements, ast.Name, ast.Attribute) if isinstance(each.ctx, ast.Load)]
-    values = [each for each in read if not isinstance(inner.parent(each), ast.Attribute)]
-    if all(inner.is_stable(each) and inner.proved(each).is_number for each in values):
-        return True
-    return changes_nothing(code, code.function.body, but=steps)
-
-
 def _cursor(rewrite: Rewrite, inlining: Inlining, loop: ast.While | ast.For) -> tuple[Block, Block, Block]:
     """What stands for the loop's header: at the start, and before and after each round.
 
@@ -136,7 +124,9 @@ def _cursor(rewrite: Rewrite, inlining: Inlining, loop: ast.While | ast.For) -> 
     require_indexable(inner, source)
     inner.require_pure(source)
     items, index = rewrite.fresh("items"), rewrite.fresh("index", "position")
-    advance = rewrite.statements("$target = $items[$index]\n$index = $index + 1", target=target, items=items, index=index)
+    advance = rewrite.statements(
+        "$target = $items[$index]\n$index = $index + 1", target=target, items=items, index=index
+    )
     return rewrite.assignment([items], inlining.copy(source)) + rewrite.assignment([index], 0), advance, []
 
 

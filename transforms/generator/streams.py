@@ -44,7 +44,8 @@ def problem(code: Code, reference: ast.expr, generator: Function, fix: Fix) -> P
 def streams(code: Code) -> Iterator[Stream]:
     for reference, generator in references(code):
         if call := code.call_of(reference):
-            holder, values = None, call
+            holder: ast.Assign | None = None
+            values: ast.expr = call
             match held(code, call):
                 case (assignment, [use]) if loops_around(code.scope, use) == loops_around(code.scope, assignment):
                     holder, values = assignment, use
@@ -56,9 +57,9 @@ def held(code: Code, call: ast.Call) -> tuple[ast.Assign, list[ast.Name]] | None
     """The assignment that keeps a started generator in a variable, and all uses of it, if they see nothing else."""
     match code.parent(call):
         case ast.Assign([ast.Name(name)]) as assignment if name not in code.flow.captured | code.scope.outer_names:
-            [binding] = code.flow.after(assignment, name) or [None]
-            uses = code.flow.uses(binding) if binding else []
-            if all(code.flow.reaching(use) == [binding] for use in uses):
+            bindings = code.flow.after(assignment, name)
+            uses = [use for binding in bindings for use in code.flow.uses(binding)]
+            if all(code.flow.reaching(use) == bindings for use in uses):
                 return assignment, uses
     return None
 

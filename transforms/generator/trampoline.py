@@ -90,7 +90,9 @@ def _define_twin(rewrite: Rewrite, name: str) -> None:
     body = tail_calls.as_loop(rewrite, parts) if holds(parts, tail_calls.AGAIN) else render(rewrite, parts)
     assert generator.parent
     gap = rewrite.blank_lines(1 if generator.parent.parent else 2)
-    rewrite.at(generator.parent).insert_after(generator.node, "$gap\n$twin", gap=gap, twin=rewrite.twin(generator.node, name, body))
+    rewrite.at(generator.parent).insert_after(
+        generator.node, "$gap\n$twin", gap=gap, twin=rewrite.twin(generator.node, name, body)
+    )
 
 
 PATTERN = Pattern(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msfix.analysis.control import names_bound, names_read, number
 from msfix.analysis.proof import Proof
-from msfix.graph.names import Instance, made_by
+from msfix.graph.referents import Instance, made_by
 from msfix.rewrite.outline import is_integer
 
 from .shape import BaseCase, Recursion
@@ -53,8 +53,7 @@ def whole_number(code: Proof, node: ast.expr) -> int | None:
                 and code.at(scope).external(content.func) == "numpy.array"
             ):
                 content = content.args[0]
-            is_parameter = any(isinstance(each.node, ast.arg) for each in code.scope.lookup(getattr(node, "id", "")))
-            value = None if is_parameter else number(content)
+            value = number(content) if code.is_stable(node) else None
     return value if isinstance(value, int) else None
 
 
@@ -69,6 +68,7 @@ def floor(code: Proof, base: BaseCase, counter: str) -> Floor | None:
     while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         test, holds = test.operand, not holds
     comparison: type | None
+    bound: int | None
     match test:
         case ast.Name(name) if name == counter:
             comparison, bound = ast.NotEq, 0

@@ -11,7 +11,7 @@ from msfix.rewrite.tail_calls import moves
 BODY = """
     def $name($parameters):
         $body
-
+    $gap
     return $name($parameters)
 """
 
@@ -20,8 +20,8 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
     code, function = rewrite.code, rewrite.code.function
     if function.node.args.vararg or function.node.args.kwarg:
         raise Refusal("it takes * or ** arguments")
-    if any(name.id == "super" for name in code.nodes(ast.Name)) or function.definitions or code.nodes(ast.Lambda):
-        raise Refusal("no loop can replace it, and `super` or a closure keeps it from moving into an inner function")
+    if any(name.id == "super" for name in code.nodes(ast.Name)):
+        raise Refusal("no loop can replace it, and `super` keeps it from moving into an inner function")
     body = without_docstring(function.body)
     passed = {call: moves(code, call) for call in calls}
     varying = names_bound(body).union(*passed.values())
@@ -33,4 +33,6 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
             code.require_pure(*passed[call].values())
         values = [rewrite.copy(passed[call].get(each, each), changes) for each in parameters]
         changes[call] = rewrite.expression("$name($values)", name=name, values=values)
-    rewrite.replace(body, BODY, name=name, parameters=parameters, body=rewrite.block(body, changes))
+    rewrite.replace(
+        body, BODY, name=name, parameters=parameters, gap=rewrite.blank_lines(1), body=rewrite.block(body, changes)
+    )

@@ -15,7 +15,8 @@ from .counters import counter_moves
 from .levels import Levels
 from .shape import Recursion
 
-_HOOKS = ("register_forward_hook", "register_forward_pre_hook", "register_backward_hook", "register_backward_pre_hook")
+# Calling a Cell does more than run `construct` after these. Forward hooks are among a call's callees.
+_WRAPPERS = ("to_float", "register_backward_hook", "register_backward_pre_hook")
 
 
 def check_calls(code: Proof, calls: list[ast.Call]) -> None:
@@ -29,8 +30,8 @@ def check_calls(code: Proof, calls: list[ast.Call]) -> None:
     for call in calls:
         if code.require_callee(call) is not function:
             raise Refusal(f"{code.quote(call.func)} may be another function")
-        if function.is_receiver(call.func) and any(map(code.names.project.scopes_mentioning, _HOOKS)):
-            code.assume("This assumes that the Cell has no hook, which would run once and not on each level.")
+        if function.is_receiver(call.func) and any(map(code.names.mentions, _WRAPPERS)):
+            code.assume("This assumes that the Cell has no hook or cast, which would run once and not on each level.")
 
 
 def choose(code: Proof, calls: list[ast.Call]) -> Callable[[Rewrite], None]:
