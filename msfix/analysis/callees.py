@@ -2,10 +2,10 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from ..graph import framework
-from ..graph.calls import arguments
+from ..graph.calls import Call, readable_arguments
 from ..graph.classes import class_of
 from ..graph.index import Role
 from ..graph.reach import GraphCode
@@ -27,20 +27,26 @@ _HOOKS = ("register_forward_hook", "register_forward_pre_hook")
 SEQUENTIAL = "mindspore.nn.SequentialCell"
 
 
+class Hook(Expression):
+    """Stands among the callees for the forward hooks that a Cell may have."""
+
+
 class Callees:
     """An Expression among the answers stands for something that cannot be read."""
 
     def __init__(self, graph: GraphCode) -> None:
         self.graph = graph
         self.names = graph.names
-        self._known: dict[ast.expr, list[Referent]] = {}
+        self.of = cache(self._of)
+        self.referents = cache(self._referents)
+        self.arguments = cache(self._arguments)
+        self.is_called = cache(self._is_called)
+        self._bound_calls = cache(self._bind_calls)
+        self._behind = cache(self._find_behind)
 
-    def of(self, callable: ast.expr, scope: Scope) -> list[Referent]:
+    def _of(self, callable: ast.expr, scope: Scope) -> list[Referent]:
         """What calling an expression runs: Functions, Classes, Externals and Instances of Externals."""
-        if callable not in self._known:
-            unreadable = Expression(callable, scope)
-            self._known[callable] = self._run_by_all(self.referents(callable, scope), unreadable)
-        return self._known[callable]
+        return self._run_by_all(self.referents(callable, scope), Expression(callable, scope))
 
     def layers(self, sequential: Instance) -> list[Referent]:
         """What the Cells of a SequentialCell run."""
@@ -50,13 +56,9 @@ class Callees:
         cells = [cell for each in given for cell in self.names.contents(each) or [each]]
         return self._run_by_all(self._passed(cells), unreadable) or [unreadable]
 
-    def referents(self, node: ast.expr, scope: Scope) -> list[Referent]:
+    def _referents(self, node: ast.expr, scope: Scope) -> list[Referent]:
         """What an expression refers to, with the callers' arguments in place of each parameter."""
-        if (
-            not isinstance(node, ast.Attribute)
-            or isinstance(node.value, ast.Call)
-            and last_name(node.value.func) == "super"
-        ):
+        if not isinstance(node, ast.Attribute) or _is_super(node.value):
             return self._passed(self.names.resolve(node, scope))
         found: list[Referent] = []
         for owner in self.referents(node.value, scope):
@@ -73,41 +75,51 @@ class Callees:
         return self.names.bound(filter(is_outside_store, self.names.stores(cls, name))) if cls else []
 
     def _passed(self, referents: Iterable[Referent]) -> list[Referent]:
-        found: list[Referent] = []
-        pending = list(referents)
-        seen = set(pending)
-        for referent in pending:
-            match referent:
-                case Expression(ast.arg() as parameter, Function() as function):
-                    given, is_complete = self.arguments(parameter, function)
-                    if not is_complete:
-                        found.append(referent)
-                    for each in (each for node, scope in given for each in self.names.resolve(node, scope)):
-                        if each not in seen:
-                            seen.add(each)
-                            pending.append(each)
-                case _:
-                    found.append(referent)
-        return found
+        return list(dict.fromkeys(each for r in referents for each in (self._behind(r) if _is_parameter(r) else [r])))
 
-    def arguments(self, parameter: ast.arg, function: Function) -> tuple[list[Expression], bool]:
+    def _find_behind(self, parameter: Expression) -> list[Referent]:
+        """The objects that reach a parameter. It stays among them itself if plain data or anything unreadable does."""
+        found: dict[Referent, None] = {}
+        pending, seen = [parameter], {parameter}
+        for node, function in pending:
+            given, is_complete = self.arguments(node, function)
+            for each in (each for site in given for each in self.names.resolve(*site)):
+                if isinstance(each, Expression) and _is_parameter(each):
+                    pending += {each} - seen
+                    seen.add(each)
+                elif self._is_object(each):
+                    found[each] = None
+                else:
+                    is_complete = False
+            if not is_complete:
+                found[parameter] = None
+        return list(found)
+
+    def _is_object(self, referent: Referent) -> bool:
+        if isinstance(referent, Instance):
+            return isinstance(referent.maker, Class) or builds_operator(referent.maker)
+        return not isinstance(referent, Expression) or is_none(referent) or bool(self.names.contents(referent))
+
+    def _arguments(self, parameter: ast.arg, function: Function) -> tuple[list[Expression], bool]:
         """What the calls in sight give to a parameter, and whether there can be no others."""
         given, is_complete = [], self.has_all_callers(function)
-        for call, scope in self.graph.callers.of(function):
-            bound = arguments(self.names, call, scope, function)
-            if bound and parameter.arg in bound:
+        for (call, scope), bound in self._bound_calls(function):
+            if parameter.arg in bound:
                 given.append(Expression(bound[parameter.arg], scope))
-            elif bound is not None and parameter.arg in function.defaults:
+            elif parameter.arg in function.defaults and not has_star(call):
                 given.append(Expression(function.defaults[parameter.arg], function.parent or function))
             else:
                 is_complete = False
         return list(dict.fromkeys(given)), is_complete
 
+    def _bind_calls(self, function: Function) -> list[tuple[Call, dict[str, ast.expr]]]:
+        return [(call, readable_arguments(self.names, *call, function)) for call in self.graph.callers.of(function)]
+
     def has_all_callers(self, function: Function) -> bool:
         """Whether something calls a function, and only calls that are in sight do."""
         return self.is_called(function) and not self.graph.callers.escapes(function)
 
-    def is_called(self, function: Function) -> bool:
+    def _is_called(self, function: Function) -> bool:
         """Whether a call in sight starts a function from outside its own recursion."""
         callers = {scope for _, scope in self.graph.callers.of(function) if scope is not function}
         in_graph = [scope for scope in callers if isinstance(scope, Function) and scope in self.graph]
@@ -115,8 +127,10 @@ class Callees:
             return bool(callers)
         return any(function not in self.graph.upstream([caller]) for caller in in_graph)
 
-    def _run_by_all(self, referents: Iterable[Referent], unreadable: Expression) -> list[Referent]:
-        return list(dict.fromkeys(each or unreadable for referent in referents for each in self._run_by(referent)))
+    def _run_by_all(self, referents: list[Referent], unreadable: Expression) -> list[Referent]:
+        found = dict.fromkeys(each or unreadable for referent in referents for each in self._run_by(referent))
+        has_hook = any(isinstance(each, Instance) and self._may_have_hook(each) for each in referents)
+        return [*found, Hook(*unreadable)] if has_hook else list(found)
 
     def _run_by(self, referent: Referent) -> Iterator[Referent | None]:
         match referent:
@@ -135,8 +149,6 @@ class Callees:
                     yield next((Instance(base, None, cls) for base in bases), None)
             case _:
                 yield referent
-        if isinstance(referent, Instance) and self._may_have_hook(referent):
-            yield None
 
     def _is_undecorated(self, function: Function) -> bool:
         is_property = function.is_decorated("property")
@@ -169,6 +181,18 @@ class Callees:
 
     def _mentions(self, method: str) -> Iterator[Site]:
         return (site for module in self.names.project.modules(Role.READ, method) for site in module.mentions(method))
+
+
+def _is_super(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and last_name(node.func) == "super"
+
+
+def _is_parameter(referent: Referent) -> bool:
+    return isinstance(referent, Expression) and isinstance(referent.node, ast.arg)
+
+
+def has_star(call: ast.Call) -> bool:
+    return any(isinstance(each, ast.Starred) for each in call.args) or not all(each.arg for each in call.keywords)
 
 
 def is_outside_store(store: Binding) -> bool:

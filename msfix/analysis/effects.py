@@ -131,7 +131,7 @@ class Region:
         elif isinstance(callee, Instance) and callee.call and name == SEQUENTIAL:
             for layer in self.code.facts.callees.layers(callee):
                 yield from self._call(layer, call) if layer != callee else ()
-        elif isinstance(callee, Expression) and callee.node is call.func and isinstance(call.func, ast.Attribute):
+        elif type(callee) is Expression and callee.node is call.func and isinstance(call.func, ast.Attribute):
             if not all(self._is_pure_method(each, call, call.func) for each in self.code.likely(call.func.value)):
                 yield None
         elif not _is_pure_outside(callee, call):

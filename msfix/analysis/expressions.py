@@ -9,7 +9,7 @@ from .. import catalog
 from ..graph.names import Expression, External, Instance, Referent
 from ..graph.scopes import Class, Function, Module, Scope
 from . import library, operators
-from .callees import SEQUENTIAL, builds_operator, outside_name
+from .callees import SEQUENTIAL, Hook, builds_operator, outside_name
 from .evidence import PROVED, assumed
 from .guards import ARRAY_ATTRIBUTES
 from .values import NOTHING, TENSOR, UNKNOWN, Kind, Value, Values, display, join, literal, mapping, of, sequence
@@ -175,7 +175,17 @@ class Reader:
         return self.as_used(node, found) if isinstance(node.slice, ast.Slice) else found
 
     def _call(self, call: ast.Call) -> Values:
-        return join(self._result(callee, call) for callee in self.facts.callees.of(call.func, self.scope))
+        if isinstance(call.func, ast.Attribute) and self._is_data(call.func.value):
+            return self._method(call, call.func)
+        callees = self.facts.callees.of(call.func, self.scope)
+        found = join(self._result(callee, call) for callee in callees if not isinstance(callee, Hook))
+        has_hook = any(isinstance(callee, Hook) for callee in callees)
+        return found.resting_on(assumed("no hook changes what a Cell gives")) if has_hook else found
+
+    def _is_data(self, node: ast.expr) -> bool:
+        """Whether a value is one of Python's or a Tensor, and so has no methods of the project."""
+        may_be_object = any(map(_has_members, self.names.resolve(node, self.scope)))
+        return not may_be_object and not self.facts.of(node, self.scope).may_be(Kind.OBJECT, Kind.UNKNOWN)
 
     def _result(self, callee: Referent, call: ast.Call) -> Values:
         name = outside_name(callee)
@@ -218,7 +228,7 @@ class Reader:
         """The values whose method is called. That the call succeeds is evidence too."""
         is_array_method = method.attr in ARRAY_ATTRIBUTES
         needs_tensor = self.facts.guards(self.scope).needs_tensor(method.value, is_input=False)
-        for value in self.read(method.value):
+        for value in self.facts.of(method.value, self.scope):
             if value.kind is Kind.TENSOR and (needs_tensor or is_array_method and value.basis.annotation):
                 yield Values([value._replace(basis=PROVED)])
             elif value.kind is Kind.UNKNOWN and needs_tensor:
@@ -229,9 +239,7 @@ class Reader:
                 yield Values([value])
 
     def _given(self, call: ast.Call) -> library.Given:
-        has_star = any(isinstance(each, ast.Starred) for each in call.args) or not all(k.arg for k in call.keywords)
-        named = {keyword.arg: self.read(keyword.value) for keyword in call.keywords if keyword.arg}
-        return library.Given([self.read(argument) for argument in call.args], named, has_star)
+        return library.Given(call, self.read)
 
 
 def _has_members(owner: Referent) -> bool:

@@ -22,7 +22,7 @@ _TENSOR_OPERATIONS = words(
 # A NumPy array has these as well, but the compiler takes no array for an input.
 ARRAY_ATTRIBUTES = words(
     "shape ndim dtype T sum mean std var max min prod all any argmax argmin cumsum astype reshape view transpose "
-    "swapaxes squeeze flatten ravel clip abs square sqrt exp log norm pow"
+    "swapaxes squeeze flatten ravel clip abs square sqrt exp log pow"
 )
 
 

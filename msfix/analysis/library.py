@@ -2,12 +2,14 @@
 
 import ast
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cached_property
 
 from .. import catalog
 from ..graph import framework
 from ..graph.framework import FLOAT_DTYPES, words
 from . import operators
+from .callees import has_star
 from .evidence import PROVED, assumed
 from .values import (
     NOTHING,
@@ -45,16 +47,33 @@ HAND_BACK = words("depend stopgradient identity")
 GIVE_PYTHON = re.compile(r"d?type.*|hastype|partial|.*map|is.*|make.*|scalar.*|.*grad.*|get.*|item|to(list|numpy)")
 
 
-class Given(NamedTuple):
-    """The values of a call's arguments. Those behind a star are unknown."""
+class Given:
+    """The values of a call's arguments. Each is read only if it is needed, and those behind a star are unknown."""
 
-    positional: list[Values]
-    named: dict[str, Values]
-    has_star: bool = False
+    def __init__(self, call: ast.Call, read: Callable[[ast.expr], Values], receiver: Values | None = None) -> None:
+        self._call, self._read, self._receiver = call, read, receiver
+        self.count = len(call.args) + len(call.keywords) + (receiver is not None)
+        self.keywords = {each.arg: each.value for each in call.keywords if each.arg}
+        self.has_star = has_star(call)
 
-    @property
+    def after(self, receiver: Value) -> "Given":
+        """The arguments of a method as those of a function."""
+        return Given(self._call, self._read, Values([receiver]))
+
+    @cached_property
     def first(self) -> Values:
-        return self.positional[0] if self.positional else UNKNOWN
+        if self._receiver is not None:
+            return self._receiver
+        return self._read(self._call.args[0]) if self._call.args else UNKNOWN
+
+    @cached_property
+    def positional(self) -> list[Values]:
+        others = self._call.args[1:] if self._receiver is None else self._call.args
+        return [self.first, *map(self._read, others)] if self._call.args or self._receiver is not None else []
+
+    @cached_property
+    def named(self) -> dict[str, Values]:
+        return {name: self._read(value) for name, value in self.keywords.items()}
 
     @property
     def all(self) -> list[Values]:
@@ -121,7 +140,7 @@ def _method(receiver: Value, name: str, given: Given) -> Values:
     if receiver.kind is Kind.TENSOR:
         if name in ("asnumpy", "numpy"):
             return ARRAY
-        operands = given._replace(positional=[Values([receiver]), *given.positional])
+        operands = given.after(receiver)
         api = catalog.method("Tensor", name)
         return _operation(api, f"mindspore.ops.{name}", operands).resting_on(receiver.basis) if api else UNKNOWN
     if receiver.type == "ndarray" and name == "astype":
@@ -152,6 +171,10 @@ def _container_method(container: Value, name: str, given: Given) -> Values:
 
 
 def _builtin(name: str, given: Given) -> Values:
+    if name in _SIMPLE_BUILTINS and name != "len":
+        return _SIMPLE_BUILTINS[name]
+    if name == "range":
+        return sequence(INT, "range")
     first = given.first
     match name:
         case "len" if (length := first.length) is not None:
@@ -159,8 +182,6 @@ def _builtin(name: str, given: Given) -> Values:
         case "int" | "float" | "bool":
             is_same = first.are(*(value.kind for value in _CONVERSIONS[name]))
             return Values(value._replace(basis=PROVED) for value in first) if is_same else _CONVERSIONS[name]
-        case "range":
-            return sequence(INT, "range")
         case "list" | "tuple" if not given.positional:
             return display([], name)
         case "list" | "tuple" | "sorted":
@@ -207,18 +228,22 @@ def _operation(api: catalog.Api | None, name: str, given: Given, is_configured: 
         return given.first
     if operation in ("shape", "dtype"):
         return attribute(given.first, operation) or NOTHING
-    is_alone = len(given.all) == 1 and not given.has_star and not is_configured
+    is_alone = given.count == 1 and not given.has_star and not is_configured
     found = TENSOR if api and is_alone and api.shape else listed(api)
     if found == UNKNOWN and not GIVE_PYTHON.fullmatch(operation):
         return TENSOR.resting_on(assumed(f"`{name.rpartition('.')[2]}` gives a Tensor"))
     if found != TENSOR or not api:
         return found
-    if "dtype" in given.named or (operation in _GIVEN_DTYPE and not is_alone):
+    if "dtype" in given.keywords or (operation in _GIVEN_DTYPE and not is_alone):
         keeps_shape = operation in ("astype", "cast", "to", "type")
         return _with_dtype(given, given.first if keeps_shape else UNKNOWN)
-    has_only_options = not given.has_star and all(_is_option(each) for each in given.all[1:])
-    rule = "same" if operation in _KEPT_DTYPE else api.dtype if has_only_options and not is_configured else ""
-    return join([_like(value, rule, api.shape if is_alone else "")] for value in given.first) if given.all else TENSOR
+    shape_rule = api.shape if is_alone else ""
+    dtype_rule = "same" if operation in _KEPT_DTYPE else ""
+    if api.dtype and not (dtype_rule or given.has_star or is_configured) and all(map(_is_option, given.all[1:])):
+        dtype_rule = api.dtype
+    if not (dtype_rule or shape_rule):
+        return TENSOR
+    return join([_like(value, dtype_rule, shape_rule)] for value in given.first)
 
 
 def _is_option(values: Values) -> bool:
@@ -256,7 +281,7 @@ def _tensor(given: Given, type: str) -> Values:
     data = given.first
     if not data:
         return NOTHING
-    if not type and (len(given.all) != 1 or given.has_star):
+    if not type and (given.count != 1 or given.has_star):
         shaped = Values([Value(Kind.TENSOR, shape=_shape_of(data))])
         return _with_dtype(given, shaped)
     leaves = data
