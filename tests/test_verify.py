@@ -8,7 +8,8 @@ from harness.compilers import NEWEST, Target
 from harness.fixtures import FOLDER
 from harness.samples import HEADER, UNFIXABLE, cell
 
-from msfix.verify.verdict import Verdict, Verifier
+from msfix.verify.runs import Options, sandboxed_runner
+from msfix.verify.script import Script
 
 each_target = pytest.mark.parametrize("target", [NEWEST, Target("1.9")], ids=str)
 SCRIPT = (
@@ -49,11 +50,9 @@ def test_same_is_written_and_nothing_else_is_touched(cli, put, tmp_path, target)
 def test_each_kind_of_wrong_rewrite_is_caught(put, tmp_path, target):
     wrong = MODEL.replace("del x", "pass").replace("self.seen + 1", "self.seen")
     wrong = wrong.replace("y, y + 1, y.sum()", "ops.stop_gradient(y), y + 2, y.sum().astype(ms.float16)")
-    result = Verifier(put("train.py", TRAIN), target.python, 1e-4, 200).verify(
-        [tmp_path], {put("model.py", MODEL): wrong.encode()}
-    )
-    value, dtype, gradient, update = result.differences
-    assert result.verdict is Verdict.DIFFERS
+    model, options = put("model.py", MODEL), Options(Script(put("train.py", TRAIN)), target.python)
+    with sandboxed_runner(options, [tmp_path], print) as runner:
+        value, dtype, gradient, update = runner.compiled({model: wrong.encode()}, runner.reference({})).differences
     assert value.startswith("call 1 (Net)[1]: 2 of 2 values differ, by up to 1") and "is float16" in dtype
     assert gradient.startswith("call 2 (a gradient function)") and "(seen)" in update
 

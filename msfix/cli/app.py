@@ -68,10 +68,11 @@ def msfix(
         Path | None, Option(metavar="FILE", readable=False, help="Explain a MindSpore error log; - is standard input.")
     ] = None,
     verify: Annotated[
-        Path | None,
+        str | None,
         Option(
             metavar="SCRIPT",
             help="Run this script, and compare the original in PyNative mode with the rewrite in graph mode. "
+            'It may have arguments, as in "train.py --data x" or "-m pkg.train". '
             "This is the only option that RUNS YOUR CODE.",
         ),
     ] = None,
@@ -83,6 +84,12 @@ def msfix(
         float, Option(min=0, metavar="X", help="For --verify: allow |a - b| <= X * (1 + |a|).")
     ] = 1e-4,
     timeout: Annotated[float, Option(min=0, metavar="SECONDS", help="For --verify: the time limit of each run.")] = 300,
+    steps: Annotated[
+        int, Option(min=1, metavar="N", help="For --verify: stop the script when a network has been called N times.")
+    ] = 5,
+    against: Annotated[
+        str | None, Option(metavar="REV", help="For --verify: take the original from this git revision.")
+    ] = None,
     lsp: Annotated[bool, Option("--lsp", help="Run the language server on standard input and output.")] = False,
     version: Annotated[bool, Option("--version", help="Print the version.")] = False,
 ) -> None:
@@ -119,10 +126,15 @@ def msfix(
             raise MsfixError("give a file or a folder to check, or see --help")
         elif Path("-") in paths and (len(paths) > 1 or interactive or verify):
             raise MsfixError("standard input goes with no other path, and with neither --interactive nor --verify")
-        elif verify:
+        elif verify is not None:
+            from ..verify.runs import Options
+            from ..verify.script import Script
             from .verify import run_verify
 
-            status = run_verify(verify, paths, configurations, output, python or sys.executable, tolerance, timeout)
+            options = Options(Script.parse(verify), python or sys.executable, tolerance, timeout, steps, against)
+            status = run_verify(options, paths, configurations, output, jobs)
+        elif against:
+            raise MsfixError("--against goes only with --verify")
         elif paths == [Path("-")]:
             status = run_stdin(stdin_filename, configurations, output)
         else:

@@ -2,14 +2,14 @@
 
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
 from ..engine.configuration import Configurations
-from ..errors import MsfixError
 from ..logs.diagnosis import diagnose
-from ..verify.verdict import Verdict, Verifier
+from ..verify.revision import files_at
+from ..verify.runs import Options, sandboxed_runner
+from ..verify.verdict import Verdict, judge
 from . import log
 from .report import Output, print_text, save_all, summarise
 from .run import analyse
@@ -25,25 +25,16 @@ _STATUS = {
 
 
 def run_verify(
-    script: Path,
-    paths: list[Path],
-    configurations: Configurations,
-    output: Output,
-    python: str,
-    tolerance: float,
-    timeout: float,
+    options: Options, paths: list[Path], configurations: Configurations, output: Output, jobs: int | None
 ) -> int:
-    if not script.is_file():
-        raise MsfixError(f"{script}: no such file")
-    if not (interpreter := shutil.which(python)):
-        raise MsfixError(f"{python}: no such interpreter")
-    outcomes, files = analyse(paths, configurations, fix=True, jobs=None)
+    outcomes, files = analyse(paths, configurations, fix=True, jobs=jobs)
     folders = [Path(os.path.abspath(path if path.is_dir() else path.parent)) for path in paths]
     rewritten = {
         outcome.path: outcome.after for outcome in outcomes if outcome.applied and outcome.path.suffix == ".py"
     }
-    verifier = Verifier(Path(os.path.abspath(script)), os.path.abspath(interpreter), tolerance, timeout)
-    result = verifier.verify(folders, rewritten)
+    with sandboxed_runner(options, filter(Path.is_dir, folders), lambda warning: tell(warning, "yellow")) as runner:
+        old = runner.reference(files_at(options.against, runner.sandbox.folders) if options.against else {})
+        result = judge(old, runner.compiled(rewritten, old), rewritten, options)
     diagnosis = diagnose(result.failure, files, rewritten) if result.failure else None
     status = _STATUS[result.verdict]
     writes = output.write and status == 0

@@ -1,0 +1,51 @@
+"""Telling the user's code from the framework's and from other libraries'."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from types import FrameType
+
+import mindspore
+
+# The compiler reads none of these: it calls them, or never meets them.
+NEVER_COMPILED = {"__init__", "__post_init__", "__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__"}
+
+
+class Ownership:
+    """The user's code is what lies in `folders`, and any other package in which a `construct` runs."""
+
+    def __init__(self, folders: list[str]) -> None:
+        self._folders = [os.path.join(os.path.realpath(each), "") for each in folders]
+        self._packages: set[str] = set()
+        self._files: dict[str, bool] = {}
+
+    def owns(self, frame: FrameType) -> bool:
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package in ("mindspore", __package__):
+            return False
+        if frame.f_code.co_name == "construct":
+            self._packages.add(package)
+        return package in self._packages or self.owns_file(frame.f_code.co_filename)
+
+    def owns_file(self, path: str) -> bool:
+        if path not in self._files:
+            real = os.path.realpath(path)
+            inner_parts = [real[len(folder) :] for folder in self._folders if real.startswith(folder)]
+            self._files[path] = os.path.isfile(real) and any("-packages" + os.sep not in each for each in inner_parts)
+        return self._files[path]
+
+
+def is_plain_function(frame: FrameType) -> bool:
+    """Whether the frame is that of a `def` which runs to its end in one go."""
+    code = frame.f_code
+    flags = code.co_flags & (inspect.CO_OPTIMIZED | inspect.CO_GENERATOR | inspect.CO_COROUTINE)
+    return flags == inspect.CO_OPTIMIZED and not code.co_name.startswith("<")
+
+
+def runs_in_python(frame: FrameType) -> bool:
+    """Whether graph mode leaves this call, and all below it, to Python: a constructor, an import or a constexpr."""
+    name = frame.f_code.co_name
+    if name == "__call__":
+        return isinstance(frame.f_locals.get("self"), mindspore.ops.Primitive)
+    return name in NEVER_COMPILED or name == "_find_and_load"

@@ -1,0 +1,155 @@
+"""One run of the user's script in the sandbox, and what it reports."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import MsfixError
+from ..logs.reading import Failure, parse
+from .agent.job import Job
+from .processes import run_program, unwinding_on_signals
+from .sandbox import Sandbox, View, scratch_folder
+from .script import Script
+
+_LOG_TAIL = 1 << 19
+_AGENT = Path(__file__).with_name("agent")
+
+
+@dataclass(frozen=True)
+class Options:
+    script: Script
+    python: str
+    tolerance: float = 1e-4
+    timeout: float = 300
+    steps: int = 5
+    # The git revision that holds the original, where that is not the files as they are.
+    against: str | None = None
+    # Whether the networks must export to MindIR too.
+    is_strict: bool = False
+
+
+@dataclass
+class Run:
+    # What went wrong, or "" where the script ran to its end or was stopped after its steps.
+    error: str = ""
+    failure: Failure | None = None
+    calls: int = 0
+    parameters: int = 0
+    differences: list[str] = field(default_factory=list)
+    was_stopped: bool = False
+    takes_gradients: bool = False
+    # For each call, the number of its network, its time in seconds, and the part of that which went into compiling.
+    networks: list[int] = field(default_factory=list)
+    seconds: list[tuple[float, float]] = field(default_factory=list)
+    # What the observer saw of each of the user's functions.
+    functions: list[dict[str, Any]] = field(default_factory=list)
+    # The real paths of the modules that were imported as the view has them, and of those that bypassed it.
+    files: set[Path] = field(default_factory=set)
+    bypassed: set[Path] = field(default_factory=set)
+
+    @property
+    def fails_in_network(self) -> bool:
+        return bool(self.failure and (self.failure.weight > 1 or "bprop" in self.failure.detail))
+
+
+@contextmanager
+def sandboxed_runner(options: Options, folders: Iterable[Path], warn: Callable[[str], None]) -> Iterator["Runner"]:
+    """A runner for a project in `folders`. Whatever ends it, nothing of its runs is left."""
+    script = options.script
+    folders = [*folders, script.path.parent if script.path else script.folder]
+    try:
+        with unwinding_on_signals(), scratch_folder() as home:
+            yield Runner(options, Sandbox(home, script.folder, folders, warn))
+    except OSError as error:
+        raise MsfixError(f"cannot run {script.name}: {error}") from error
+
+
+class Runner:
+    def __init__(self, options: Options, sandbox: Sandbox) -> None:
+        if not (python := shutil.which(options.python)):
+            raise MsfixError(f"{options.python}: no such interpreter")
+        self._python = os.path.abspath(python)
+        self.options = options
+        self.sandbox = sandbox
+        self._recording = str(sandbox.home / "recording.pickle")
+
+    def reference(self, contents: Mapping[Path, bytes]) -> Run:
+        """Run in PyNative mode, and record the results."""
+        return self.run(contents, self.options.timeout, mode="pynative", recording=self._recording, is_reference=True)
+
+    def compiled(self, contents: Mapping[Path, bytes], reference: Run) -> Run:
+        """Run in graph mode, as far as the reference ran, and compare the results with it."""
+        recording = "" if reference.error else self._recording
+        calls = reference.calls if reference.was_stopped else 0
+        return self.run(contents, self.options.timeout, mode="graph", recording=recording, calls=calls)
+
+    def run(self, contents: Mapping[Path, bytes], seconds: float, **orders: Any) -> Run:
+        """`orders` are fields of the job."""
+        sandbox = self.sandbox
+        with sandbox.view(contents) as view, scratch_folder(sandbox.home) as scratch, tempfile.TemporaryFile() as log:
+            job_file, report = scratch / "job.json", scratch / "report.json"
+            job_file.write_text(json.dumps(self._job(view, report, orders)._asdict()))
+            command = [*view.launcher, self._python, str(_AGENT / "start.py"), str(job_file)]
+            status = run_program(command, view.inside(sandbox.folder), self._environment(view, scratch), log, seconds)
+            if status is None:
+                return Run(f"it did not finish in {seconds:g} seconds")
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL))
+            output = view.mirror.originals_in(log.read().decode(errors="replace"))
+            last_line = output.strip().rpartition("\n")[2]
+            if not report.exists():
+                raise MsfixError(f"{self._python} cannot run MindSpore ({last_line}); name another one with --python")
+            run = _reported(json.loads(report.read_bytes() or b"{}"), view)
+            if status or not report.stat().st_size:
+                run.failure = _failure(output)
+                summary = f"{run.failure.kind}: {run.failure.message}" if run.failure else last_line
+                run.error = f"it was ended by signal {-status}" if status < 0 else summary or f"exit status {status}"
+            return run
+
+    def _job(self, view: View, report: Path, orders: Mapping[str, Any]) -> Job:
+        script = self.options.script
+        start = [str(view.inside(script.path))] if script.path else ["-m", script.module]
+        return Job(
+            command=[*start, *script.arguments],
+            folders=[str(view.inside(folder)) for folder in self.sandbox.folders],
+            disposable=[str(folder) for folder in (self.sandbox.home, *view.overlaid)],
+            mirror=view.mirror.root,
+            report=str(report),
+            tolerance=self.options.tolerance,
+            steps=self.options.steps,
+            **orders,
+        )
+
+    def _environment(self, view: View, scratch: Path) -> dict[str, str]:
+        search = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        settings = {
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONHASHSEED": "0",
+            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, search)),
+            "PWD": str(view.inside(self.sandbox.folder)),
+            "TMPDIR": str(scratch),
+        }
+        if self.options.is_strict:
+            settings["MS_DEV_JIT_SYNTAX_LEVEL"] = "0"
+        return os.environ | settings
+
+
+def _reported(report: dict[str, Any], view: View) -> Run:
+    files, bypassed = set(), set()
+    for name in report.pop("files", ()):
+        is_in_view = view.overlaid or view.mirror.holds(name)
+        (files if is_in_view else bypassed).add(Path(os.path.realpath(view.mirror.originals_in(name))))
+    for function in report.get("functions", ()):
+        function["path"] = os.path.realpath(view.mirror.originals_in(function["path"]))
+    return Run(**report, files=files, bypassed=bypassed)
+
+
+def _failure(output: str) -> Failure | None:
+    if failure := parse(output):
+        failure.places = [place for place in failure.places if Path(place.path).parent != _AGENT]
+    return failure
