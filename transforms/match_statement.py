@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.effects import is_stable
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
@@ -27,7 +26,7 @@ def fix(statement: ast.Match, rewrite: Rewrite) -> None:
     code, cases = rewrite.code, statement.cases
     subject: Hole = statement.subject
     setup: Block = []
-    if not is_stable(code, statement.subject) or not code.is_pure(*(case.guard for case in cases if case.guard)):
+    if not code.is_stable(statement.subject) or not code.is_pure(*(case.guard for case in cases if case.guard)):
         subject = rewrite.fresh("subject")
         setup = rewrite.assignment([subject], statement.subject)
     chain: Block = []

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Set
 
 from ..analysis.code import Code
 from ..analysis.control import end_position, may_follow, names_bound, names_read, position, within
-from ..analysis.effects import is_stable
 from ..analysis.proof import Proof
 from ..errors import Refusal
 from ..graph.scopes import COMPREHENSIONS, Comprehension
@@ -64,7 +63,7 @@ def clause_loops(rewrite: Rewrite, clauses: list[ast.comprehension], body: Block
 def store_item(rewrite: Rewrite, mapping: str, key: ast.expr, value: ast.expr, changes: Changes | None = None) -> Block:
     """`mapping[key] = value`. Unlike a display that evaluates the value first, so the key waits where that shows."""
     code, index, item = rewrite.code, rewrite.copy(key, changes), rewrite.copy(value, changes)
-    if code.is_pure(key, value) or is_stable(code, key):
+    if code.is_pure(key, value) or code.is_stable(key):
         return rewrite.statements("$mapping[$index] = $item", mapping=mapping, index=index, item=item)
     held = rewrite.fresh("key", "own_key")
     store = rewrite.statements("$mapping[$held] = $item", mapping=mapping, held=held, item=item)
@@ -134,7 +133,7 @@ def check_order(code: Proof, node: ast.expr, statement: ast.AST, pure: bool, reb
     """Refuse unless `node` may change places with all that its statement evaluates before it."""
     rebound = rebinds | names_bound(walrus.target for walrus in within(node, ast.NamedExpr))
     for earlier in _evaluated_before(code, node, statement):
-        commutes = code.is_pure(earlier) if pure else is_stable(code, earlier)
+        commutes = code.is_pure(earlier) if pure else code.is_stable(earlier)
         mentioned = {name.id for name in within(earlier, ast.Name)}
         if not commutes or mentioned & rebound or names_bound(within(earlier, ast.NamedExpr)) & names_read(node):
             raise Refusal(f"{code.quote(earlier)} must be evaluated first")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.control import within
-from msfix.analysis.effects import is_pure, is_stable
 from msfix.analysis.survey import Survey
 from msfix.compilers import since, until
 from msfix.errors import Refusal
@@ -18,7 +17,7 @@ from msfix.rule import Pattern, Problem
 def check(test: ast.Compare, code: Survey) -> Iterator[Problem]:
     if len(test.ops) == 1:
         return
-    if is_pure(code, *test.comparators[:-1]):
+    if code.is_pure(*test.comparators[:-1]):
         message = "This version does not support a chained comparison."
         yield Problem(test, message, partial(fix, test), fails=until("2.1"))
     else:
@@ -34,7 +33,7 @@ def fix(test: ast.Compare, rewrite: Rewrite) -> None:
     if code.is_pure(middle) and not (is_costly and can_hoist(code, test) and code.is_pure(left)):
         rewrite.replace(test, _unchained(rewrite, test, [left, middle, *others]))
         return
-    if not (code.is_pure(left, middle) or is_stable(code, left)):
+    if not (code.is_pure(left, middle) or code.is_stable(left)):
         raise Refusal(f"{code.quote(left)} must be evaluated first")
     value = rewrite.fresh("value")
     hoist(rewrite, test, rewrite.assignment([value], middle), _unchained(rewrite, test, [left, value, *others]))

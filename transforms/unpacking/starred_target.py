@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.control import names_bound, names_read, within
-from msfix.analysis.effects import is_stable
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
@@ -32,7 +31,7 @@ def fix(target: ast.Tuple | ast.List, star: ast.Starred, rewrite: Rewrite) -> No
     if not _can_be_sliced(code, target, statement.value):
         items = rewrite.fresh("parts")
         block += rewrite.statements("$items = tuple($value)", items=items, value=statement.value)
-    elif not is_stable(code, statement.value) or names_read(statement.value) & names_bound(target):
+    elif not code.is_stable(statement.value) or names_read(statement.value) & names_bound(target):
         items = rewrite.fresh("parts")
         block += rewrite.assignment([items], statement.value)
 
