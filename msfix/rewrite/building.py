@@ -121,6 +121,12 @@ class Builder(Copier):
         """A set display as a tuple, or a set comprehension as a list's, laid out as it is."""
         return trees.as_sequence(self.copy(node))
 
+    def with_first_argument(self, call: ast.Call, function: Hole, first: Hole) -> Expression:
+        """`function(first, ...)` with the arguments of a call, laid out as they are."""
+        if any(self.source.span(each)[1] == self.source.span(call)[1] for each in call.args):
+            return self.expression("$function($first, $items)", function=function, first=first, items=call.args)
+        return trees.with_first_argument(self.copy(call), self.copy(function), self.copy(first))
+
     # Statements that a template cannot give
 
     def assignment(self, targets: Sequence[Hole], value: Hole) -> Block:

@@ -106,6 +106,12 @@ def with_body(definition: Statement, name: str, body: Block) -> Statement:
     return Statement(definition.tree.with_changes(name=cst.Name(name), returns=None, body=_suite(body)))
 
 
+def with_first_argument(call: Expression, function: Expression, first: Expression) -> Expression:
+    """A call of another function, with one more argument in front."""
+    arguments = [cst.Arg(_value(fit(first, Level.ARGUMENT))), *cst.ensure_type(call.tree, cst.Call).args]
+    return Expression(call.tree.with_changes(func=function.tree, args=arguments))
+
+
 def with_remark(statement: Statement, space: str, comment: str) -> Statement | None:
     """A statement with a comment at the end of its first line, or None where that place is taken."""
     tree, ending = statement.tree, cst.TrailingWhitespace(cst.SimpleWhitespace(space), cst.Comment(comment))

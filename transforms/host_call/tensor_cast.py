@@ -1,0 +1,88 @@
+"""`Tensor(t, dtype)` becomes `t.astype(dtype)`."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from msfix.analysis import interpreter
+from msfix.analysis.evidence import PROVED
+from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Pattern, Problem
+
+
+def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
+    if not call.args or not interpreter.makes_tensor(code, call) or not _is_graph_tensor(code, call.args[0]):
+        return
+    message = f"Python makes this Tensor of {code.quote(call.args[0])}, which fails, or silently zeroes gradients."
+    problem = partial(Problem, call, message, partial(fix, call), certain=code.likely(call.args[0]).basis == PROVED)
+    yield problem(fails=Compiler.V1_9, unsafe="A gradient now flows through the cast, as it does from 2.0 on.")
+    yield problem(
+        fails=Compiler.STRICT, warns=Compiler.ALL if interpreter.loses_gradient(code, call) else Compiler.V2_0
+    )
+
+
+def _is_graph_tensor(code: Survey, data: ast.expr) -> bool:
+    """Who writes `Tensor(x)` for an argument expects something else, unless the callers show a Tensor."""
+    found = code.likely(data)
+    is_guess = found.assumed and isinstance(data, ast.Name) and any(value.basis.annotation for value in found)
+    if not found.is_tensor or is_guess:
+        return False
+    return interpreter.is_computed(code, data) and not interpreter.is_on_detour(code, data)
+
+
+def fix(call: ast.Call, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    data, dtype = data_and_dtype(call)
+    code.require(data, Kind.TENSOR)
+    if dtype and code.likely(dtype).may_be(Kind.NONE):
+        raise Refusal(f"{code.quote(dtype)} may be None")
+    if not isinstance(data, ast.BinOp | ast.Compare):
+        require_no_shared_write(code, call)
+    rewrite.replace(call, "$data.astype($dtype)" if dtype else "$data", data=data, dtype=dtype)
+
+
+def data_and_dtype(call: ast.Call) -> tuple[ast.expr, ast.expr | None]:
+    """The arguments of `Tensor(...)` or `np.array(...)`."""
+    match call:
+        case ast.Call(_, [data], []):
+            return data, None
+        case ast.Call(_, [data, dtype], []) | ast.Call(_, [data], [ast.keyword("dtype", dtype)]):
+            return data, dtype
+    raise Refusal("it is given more than a value and a dtype")
+
+
+def require_no_shared_write(code: Proof, copy: ast.Call) -> None:
+    """`Tensor(...)` may copy, and what takes its place may not. Only a write in place can tell."""
+    match code.parent(copy):
+        case ast.BinOp() | ast.Compare() | ast.UnaryOp():
+            return
+        case ast.Assign([ast.Name() as target]) if _is_only_calculated_with(code, target):
+            return
+    code.assume("This assumes that neither the new Tensor nor its source is changed in place afterwards.")
+
+
+def _is_only_calculated_with(code: Proof, target: ast.Name) -> bool:
+    """Whether a variable is only an operand, with nothing before that which could write to its source."""
+    [binding] = (each for each in code.scope.bindings[target.id] if each.node is target)
+    uses = code.flow.uses(binding)
+    if target.id in code.flow.captured or not all(
+        isinstance(code.parent(use), ast.BinOp | ast.Compare) for use in uses
+    ):
+        return False
+    last = max((use.lineno for use in uses), default=target.lineno)
+    return code.is_pure(*(each for each in code.scope.statements if target.lineno < each.lineno <= last))
+
+
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
+    advice="Cast a Tensor with `astype`, or use it as it is.",
+    fails=Compiler.V1_9 | Compiler.STRICT,
+    warns=Compiler.ALL,
+    messages=("the inputs should be constant", "When handling script", "should have only one element"),
+)

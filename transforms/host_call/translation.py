@@ -1,0 +1,194 @@
+"""What NumPy and `math` do with a Tensor's value, written with Tensor operations."""
+
+import ast
+
+from msfix.analysis import interpreter
+from msfix.analysis.control import number
+from msfix.analysis.interpreter import Detour
+from msfix.analysis.values import NUMBERS, Kind
+from msfix.errors import Refusal
+from msfix.graph.framework import DTYPES, words
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.pieces import Expression, Hole
+
+from .tensor_cast import data_and_dtype, require_no_shared_write
+
+# MindSpore's function for each of NumPy's and `math`'s, and how many operands it takes.
+_FUNCTIONS = {
+    **{name: (name, 1) for name in words("abs exp log sqrt tanh sin cos floor ceil square zeros_like ones_like")},
+    **{name: (name, 2) for name in words("maximum minimum matmul pow")},
+    **{"fabs": ("abs", 1), "absolute": ("abs", 1), "power": ("pow", 2)},
+}
+# The methods that mean the same on a Tensor, and the numbers of arguments with which they do.
+_METHODS = {
+    "sum": (0, 1),
+    "mean": (0, 1),
+    "max": (0,),
+    "min": (0,),
+    "argmax": (1,),
+    "argmin": (1,),
+    "clip": (2,),
+    "reshape": range(1, 9),
+    "transpose": range(9),
+}
+_DTYPE = "The value is now computed in the Tensor's dtype, where NumPy or Python may have used a wider one."
+
+
+def translate(detour: Detour, rewrite: Rewrite) -> None:
+    translator = _Translator(detour, rewrite)
+    for end in detour.ends(rewrite.code):
+        translator.rejoin(end)
+
+
+class _Translator:
+    def __init__(self, detour: Detour, rewrite: Rewrite) -> None:
+        self.values = detour.values
+        self.rewrite = rewrite
+        self.code = rewrite.code
+
+    def rejoin(self, end: ast.expr) -> None:
+        """Put a Tensor where a value of Python's meets other code."""
+        code, rewrite = self.code, self.rewrite
+        user = interpreter.user_of(code, end)
+        if isinstance(user, ast.Call) and interpreter.makes_tensor(code, user):
+            _, dtype = data_and_dtype(user)
+            if not isinstance(end, ast.Compare | ast.BinOp):
+                require_no_shared_write(code, user)
+            rewrite.replace(user, "$data.astype($dtype)" if dtype else "$data", data=self.tensor(end), dtype=dtype)
+            return
+        match user:
+            case ast.Assign([ast.Name(name)]) if name not in code.flow.captured | code.scope.outer_names:
+                pass
+            case ast.If() | ast.While() | ast.Attribute(_, "shape" | "ndim"):
+                pass
+            case ast.IfExp(test) if test is end:
+                pass
+            case ast.BinOp() | ast.Compare():
+                code.assume(_DTYPE)
+            case _ if indexed := self._indexed_by(end):
+                code.require(indexed, Kind.TENSOR)
+                if not self._is_position(end):
+                    code.assume(f"This assumes that {code.quote(end)} is an int and not negative.")
+            case _:
+                raise Refusal(f"{code.quote(end)} is used as a NumPy array or a Python number afterwards")
+        if not isinstance(end, ast.Name):
+            rewrite.replace(end, self.tensor(end))
+        else:
+            self._require_translated(end)
+
+    def _indexed_by(self, index: ast.expr) -> ast.expr | None:
+        user = self.code.parent(index)
+        user = self.code.parent(user) if isinstance(user, ast.Tuple) else user
+        return user.value if isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load) else None
+
+    def _is_position(self, node: ast.expr) -> bool:
+        """Whether an index comes straight from `argmax` or `argmin`. A negative Tensor index can lose its gradient."""
+        match node:
+            case ast.Name() if len(bindings := self.code.flow.reaching(node)) == 1 and bindings[0].value:
+                return self._is_position(bindings[0].value)
+            case ast.Call(ast.Attribute(inner, "asnumpy" | "item"), []):
+                return self._is_position(inner)
+            case ast.Call(_, [inner]) if self.code.builtin(node) == "int":
+                return self._is_position(inner)
+        return isinstance(node, ast.Call) and self.code.operation(node) in ("argmax", "argmin")
+
+    def tensor(self, node: ast.expr) -> Expression:
+        """The Tensor that equals a value of Python's."""
+        rewrite = self.rewrite
+        match node:
+            case ast.Call():
+                return self._call(node)
+            case ast.Name():
+                self._require_translated(node)
+                return rewrite.copy(node)
+            case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
+                if any(each not in self.values and not isinstance(number(each), int) for each in (left, right)):
+                    self.code.assume(_DTYPE)
+                return rewrite.copy(node, {each: self._operand(each) for each in (left, right)})
+            case ast.BinOp(left, _, right):
+                self.code.assume(_DTYPE)
+                return rewrite.copy(node, {each: self._operand(each) for each in (left, right)})
+            case ast.UnaryOp(ast.USub(), inner) | ast.Attribute(inner, "T"):
+                return rewrite.copy(node, {inner: self.tensor(inner)})
+            case ast.Subscript(inner, index) if not self.values.intersection(ast.walk(index)):
+                return rewrite.copy(node, {inner: self.tensor(inner)})
+        raise Refusal(f"{self.code.quote(node)} may mean something else on a Tensor")
+
+    def _require_translated(self, name: ast.Name) -> None:
+        if not all(binding.value in self.values for binding in self.code.flow.reaching(name)):
+            raise Refusal(f"`{name.id}` may hold something else")
+
+    def _operand(self, node: ast.expr) -> Hole:
+        if node in self.values:
+            return self.tensor(node)
+        return self._detached(node) if self.code.require(node, Kind.TENSOR, *NUMBERS).is_tensor else node
+
+    def _detached(self, tensor: ast.expr) -> Expression:
+        """No gradient flowed through Python in PyNative mode either. None flows from a comparison or an index."""
+        code, value = self.code, self.rewrite.copy(tensor)
+        if self.values.intersection(ast.walk(tensor)):
+            raise Refusal(f"{code.quote(tensor)} has been through NumPy itself")
+        export = code.parent(tensor)
+        export = code.parent(export) if isinstance(export, ast.Attribute) else export
+        if isinstance(code.parent(export), ast.Compare) or self._is_position(tensor):
+            return value
+        return self.rewrite.expression("mindspore.ops.stop_gradient($value)", value=value)
+
+    def _call(self, call: ast.Call) -> Expression:
+        code, rewrite = self.code, self.rewrite
+        if name := interpreter.host_function(code, call):
+            return self._function(call, name)
+        match call, code.builtin(call):
+            case ast.Call(ast.Attribute(tensor, "asnumpy"), []), _:
+                return self._detached(tensor)
+            case ast.Call(ast.Attribute(tensor, "numpy"), []), _:
+                code.require(tensor, Kind.TENSOR)
+                return self._detached(tensor)
+            case (ast.Call(ast.Attribute(array, "item"), []), _) | (ast.Call(_, [array]), "float" | "int"):
+                return self._scalar(array, code.builtin(call))
+            case ast.Call(ast.Attribute(array, "astype"), [dtype], []), _:
+                return rewrite.expression("$array.astype($dtype)", array=self.tensor(array), dtype=self._dtype(dtype))
+            case ast.Call(ast.Attribute(array, method), arguments), _:
+                return self._method(array, method, arguments, call.keywords)
+            case ast.Call(_, [array]), "abs":
+                return rewrite.expression("mindspore.ops.abs($array)", array=self.tensor(array))
+        raise Refusal(f"{code.quote(call)} may mean something else on a Tensor")
+
+    def _scalar(self, array: ast.expr, conversion: str) -> Expression:
+        scalar = self.rewrite.expression("$array.reshape(())", array=self._operand(array))
+        if conversion == "float":
+            self.code.assume(_DTYPE)
+        if conversion == "int" and not self._is_position(array):
+            return self.rewrite.expression("$scalar.astype(mindspore.int64)", scalar=scalar)
+        return scalar
+
+    def _function(self, call: ast.Call, name: str) -> Expression:
+        """A call of NumPy or `math`, as MindSpore's function or as a Tensor's method."""
+        package, _, last = name.partition(".")
+        function, operands = _FUNCTIONS.get(last, ("", None))
+        if name in ("numpy.array", "numpy.asarray"):
+            data, dtype = data_and_dtype(call)
+            cast = self._dtype(dtype) if dtype else None
+            return self.rewrite.expression("$a.astype($cast)" if cast else "$a", a=self._operand(data), cast=cast)
+        if len(call.args) == operands and not call.keywords:
+            self.code.assume(_DTYPE)
+            given = [self._operand(each) for each in call.args]
+            return self.rewrite.expression("$f($given)", f=self.rewrite.spell(f"mindspore.ops.{function}"), given=given)
+        if package == "numpy" and last in _METHODS and call.args:
+            return self._method(call.args[0], last, call.args[1:], call.keywords)
+        raise Refusal(f"msfix knows no MindSpore operation for this call of `{name}`")
+
+    def _method(self, array: ast.expr, name: str, given: list[ast.expr], keywords: list[ast.keyword]) -> Expression:
+        arguments = [*given, *(each.value for each in keywords)]
+        has_plain_arguments = not any(self.values.intersection(ast.walk(each)) for each in arguments)
+        fits = len(arguments) in _METHODS.get(name, ()) and all(each.arg == "axis" for each in keywords)
+        if not fits or not has_plain_arguments:
+            raise Refusal(f"`{name}` may mean something else on a Tensor")
+        self.code.assume(_DTYPE)
+        return self.rewrite.expression(f"$array.{name}($arguments)", array=self._operand(array), arguments=arguments)
+
+    def _dtype(self, node: ast.expr) -> str:
+        name = self.code.external(node).removeprefix("numpy.")
+        if name not in DTYPES:
+            raise Refusal(f"msfix knows no dtype of MindSpore's for {self.code.quote(node)}")
+        return self.rewrite.spell(f"mindspore.{name}")

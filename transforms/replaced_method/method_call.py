@@ -1,0 +1,87 @@
+"""After `Tensor.expand = widened`, `x.expand(3, 2)` becomes `widened(x, 3, 2)` or `Tensor.expand(x, 3, 2)`."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.graph import framework
+from msfix.graph.referents import Expression, External
+from msfix.graph.scopes import Binding, Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Pattern, Problem
+
+from .patches import is_unconditional, place_of
+
+
+def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
+    method = call.func
+    if not isinstance(method, ast.Attribute):
+        return
+    patches = code.names.replacements("mindspore.Tensor", method.attr)
+    if patches and _may_be_of_tensor(code, method):
+        message = (
+            f"`Tensor.{method.attr}` is assigned at {place_of(patches[0])}, but graph mode calls the built-in method, "
+            "or where there is none loses the gradient."
+        )
+        # The built-in method may happen to do the same.
+        problem = partial(Problem, method, message, certain=False)
+        yield problem(partial(fix, call, method, patches, through_class=False), fails=Compiler.OLD)
+        yield problem(partial(fix, call, method, patches, through_class=True), fails=Compiler.NEW)
+
+
+def _may_be_of_tensor(code: Survey, method: ast.Attribute) -> bool:
+    is_unread = all(isinstance(each, Expression) for each in code.resolve(method))
+    return is_unread and code.likely(method.value).may_be(Kind.TENSOR, Kind.UNKNOWN)
+
+
+def fix(
+    call: ast.Call, method: ast.Attribute, patches: list[Binding], rewrite: Rewrite, *, through_class: bool
+) -> None:
+    code = rewrite.code
+    _require_in_effect(code, patches)
+    if code.likely(method.value).is_known:
+        code.require(method.value, Kind.TENSOR, Kind.NONE)
+    else:
+        code.assume(f"This assumes that {code.quote(method.value)} is a Tensor.")
+    name = _name_here(code, patches)
+    if not name and not through_class:
+        raise Refusal("this version can call the function only by a name of its own, and it has none here")
+    function = name or rewrite.spell(f"mindspore.Tensor.{method.attr}")
+    rewrite.replace(call, rewrite.with_first_argument(call, function, method.value))
+
+
+def _name_here(code: Proof, patches: list[Binding]) -> str:
+    """The name under which this code knows the one function that is assigned, or ""."""
+    match code.names.bound(patches):
+        case [Function() as function] if code.names.named(function.name, code.scope) == [function]:
+            return function.name
+    return ""
+
+
+def _require_in_effect(code: Proof, patches: list[Binding]) -> None:
+    """Through the class, the compiler would read the source of a built-in method, and most of those fail."""
+    for patch in patches:
+        if not all(isinstance(each, Function) or _is_operation(each) for each in code.names.bound([patch])):
+            raise Refusal(f"what is assigned at {place_of(patch)} may be no plain function")
+    sure = list(filter(is_unconditional, patches))
+    if not sure:
+        raise Refusal(f"it is assigned only under a condition ({place_of(patches[0])})")
+    if all(patch.scope is not code.scope.module for patch in sure):
+        code.assume(f"This assumes that {place_of(sure[0])} has run before the network is called.")
+
+
+def _is_operation(referent: object) -> bool:
+    return isinstance(referent, External) and bool(framework.operation(referent.name))
+
+
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
+    advice="Call the project's function directly, with the Tensor as its first argument.",
+    messages=("The parameters number of the function is", r"Tensor\S* object has no attribute"),
+)
