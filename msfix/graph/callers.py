@@ -16,6 +16,10 @@ from .scopes import COMPREHENSIONS, DEFINITIONS, Class, Function, Module, Scope,
 # Where a value lies in nested containers, from the outside in: a position in a tuple, or None for any item.
 Nesting = tuple[int | None, ...]
 MAX_NESTING = 3
+# A value that passes through more expressions, or is returned to more calls, counts as handed to unknown code. Generic
+# helpers would otherwise carry every value of a large project to every place.
+MAX_STEPS = 200
+MAX_RECEIVERS = 8
 
 _INSPECTORS = framework.words(
     "bool callable dir hasattr id isinstance issubclass len print repr setattr str super type"
@@ -80,9 +84,12 @@ class Callers:
     def follow(self, starts: Iterable[Step]) -> list[Use]:
         """All that becomes of the value of some expressions."""
         steps = list(dict.fromkeys(starts))
-        seen = set(steps)
-        for step in steps:
-            for following in self._next(*step) if isinstance(step, Held) else ():
+        seen, allowance = set(steps), len(steps) + MAX_STEPS
+        for number, held in enumerate(step for step in steps if isinstance(step, Held)):
+            if number == allowance:
+                steps.append(_lost(held))
+                break
+            for following in self._next(*held):
                 if following not in seen:
                     seen.add(following)
                     steps.append(following)
@@ -220,7 +227,27 @@ class Callers:
 
     @remembered
     def _uses_by_strangers(self, name: str, nesting: Nesting) -> list[Use]:
-        return self.follow(Held(*site, nesting) for site, classes in self._outside_readers(name) if None in classes)
+        """What is done with `a.name` where `a` could be anything. So slight a lead is not followed further."""
+        sites = (site for site, classes in self._outside_readers(name) if None in classes)
+        return [use for site in sites for use in self._at_once(Held(*site, nesting))]
+
+    def _at_once(self, held: Held) -> list[Use]:
+        """The call of a value right where it is read. Any other use that keeps the value counts as an escape."""
+        parent = held.scope.parent_of(held.node)
+        if isinstance(parent, ast.Call) and parent.func is held.node:
+            return [] if held.nesting else [Call(parent, held.scope)]
+        if isinstance(parent, ast.Attribute):
+            return [_lost(held)] if any(self._attribute(parent, held.scope, held.nesting)) else []
+        return [] if isinstance(parent, _DROPPING) else [_lost(held)]
+
+    @remembered
+    def _receivers(self, function: Function) -> list[Use]:
+        """The calls that get a function's result, as far as they name the function."""
+        if function.name in _CALL_METHODS or function.name == "__init__":
+            return [Escape(_site_of(function))]
+        steps = self._starts(function)
+        uses = [use for step in steps for use in (self._at_once(step) if isinstance(step, Held) else [step])]
+        return uses if len(uses) <= MAX_RECEIVERS else [Escape(_site_of(function))]
 
     def _next(self, node: ast.AST, scope: Scope, nesting: Nesting) -> Iterable[Step]:
         """Where a value goes from one expression."""
@@ -263,7 +290,7 @@ class Callers:
             case ast.Starred():
                 return [Held(parent, scope, nesting[1:])]
             case ast.Return() | ast.Lambda() if isinstance(scope, Function):
-                return [Held(*use, nesting) if isinstance(use, Call) else _as_result(use) for use in self.uses(scope)]
+                return [Held(*use, nesting) if isinstance(use, Call) else use for use in self._receivers(scope)]
             case ast.arguments():
                 return self._default(node, scope, nesting)
             case _ if isinstance(parent, DEFINITIONS):
@@ -414,9 +441,9 @@ def _clause_readers(target: ast.Name, scope: Scope, nesting: Nesting) -> Iterato
                 yield Held(node, inner, nesting)
 
 
-def _as_result(use: Escape | Decoration) -> Escape:
-    """What becomes of a function's result where the function has no plain call."""
-    return use if isinstance(use, Escape) else Escape(_site_of(use.definition))
+def _lost(held: Held) -> Escape:
+    assert isinstance(held.node, ast.expr)
+    return Escape(Site(held.node, held.scope))
 
 
 def _site_of(definition: Scope) -> Site:
