@@ -4,71 +4,90 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.code import Code
 from msfix.analysis.control import same
+from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
-from msfix.graph.names import Instance, Referent, made_by
-from msfix.graph.scopes import Class, last_name
-from msfix.rewrite.legacy.editor import Rewrite
-from msfix.rule import Problem, Rule
+from msfix.graph.framework import COMPILED_CLASSES
+from msfix.graph.referents import Instance, Referent, made_by
+from msfix.graph.scopes import Class, Function, last_name
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Pattern, Problem, Rule
 
 _NAMESPACES = {"argparse.Namespace", "types.SimpleNamespace"}
-_COMPILED_CLASSES = {"mindspore.jit_class", "mindspore.ms_class"}
 
 
-def check(code: Code) -> Iterator[Problem]:
-    for node in code.nodes(ast.Attribute):
-        holder = node.value
-        is_global = isinstance(holder, ast.Name) and holder.id not in code.scope.bindings
-        if not isinstance(node.ctx, ast.Load) or not (is_global or code.own_attribute(holder)) or code.call_of(node):
-            continue
-        if any(_is_plain_object(code, each) for each, _ in code.graph.tracer.traced(code.resolve(holder))):
-            message = f"This version rejects a field of the plain object {code.quote(holder)}, or silently misreads it."
-            yield Problem(node, message, partial(fix, node), "a later change to the object is no longer seen.")
+def check(field: ast.Attribute, code: Survey) -> Iterator[Problem]:
+    holder = field.value
+    is_global = isinstance(holder, ast.Name) and holder.id not in code.scope.bindings
+    is_own = isinstance(holder, ast.Attribute) and code.scope.is_self(holder.value)
+    if not isinstance(field.ctx, ast.Load) or not (is_global or is_own) or code.call_of(field):
+        return
+    if any(_is_plain_object(code, each) for each, _ in code.graph.tracer.traced(code.resolve(holder))):
+        message = f"This version rejects a field of the plain object {code.quote(holder)}, or silently misreads it."
+        yield Problem(field, message, partial(fix, field))
 
 
-def _is_plain_object(code: Code, referent: Referent) -> bool:
+def _is_plain_object(code: Survey, referent: Referent) -> bool:
     if isinstance(referent, Class):
         return any(base.startswith("enum.") for base in code.names.framework_bases(referent))
     if not isinstance(referent, Instance) or not isinstance(cls := referent.maker, Class):
         return made_by(referent) in _NAMESPACES
-    decorators = {code.names.external(each, cls.parent or cls) for each in cls.node.decorator_list}
-    return (
-        set(code.names.framework_bases(cls)) <= {"builtins.object"}
-        and not decorators & _COMPILED_CLASSES
-        and bool(referent.call)
-    )
+    is_plain = set(code.names.framework_bases(cls)) <= {"builtins.object"}
+    return is_plain and COMPILED_CLASSES.isdisjoint(code.names.decorators(cls)) and bool(referent.call)
 
 
-def fix(node: ast.Attribute, rewrite: Rewrite) -> None:
-    code, cls = rewrite.code, rewrite.code.owner
-    if any(isinstance(each, Class) for each in code.resolve(node.value)):
+def fix(field: ast.Attribute, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    if any(isinstance(each, Class) for each in code.resolve(field.value)):
         raise Refusal("an Enum's members cannot be compared in the graph either, so the test must move to `__init__`")
-    init = next((method for method in cls.methods if method.name == "__init__"), None) if cls else None
-    receiver = code.function.receiver
-    if not cls or not init or not receiver or init.receiver != receiver or init.nodes(ast.Return):
-        raise Refusal("there is no plain `__init__` to copy it in")
-    if isinstance(node.value, ast.Name) and node.value.id in init.bindings:
-        raise Refusal(f"`{node.value.id}` means something else in `__init__`")
-    name = f"{last_name(node.value).strip('_').lower()}_{node.attr}"
-    stores = code.names.field_bindings(cls, name)
-    if not all(store.value and same(store.value, node) for store in stores) or name in cls.bindings:
-        raise Refusal(f"`{receiver}.{name}` is taken")
+    cls, constructor = _constructor(code, field.value)
+    name = f"{last_name(field.value).strip('_').lower()}_{field.attr}"
+    stores = code.names.stores(cls, name)
+    if not all(store.value and same(store.value, field) for store in stores):
+        raise Refusal(f"`{constructor.receiver}.{name}` is taken")
+    code.assume(f"{code.quote(field)} is now read once, in `__init__`, so a later change to it is no longer seen.")
+    copy = f"{constructor.receiver}.{name}"
     if not stores:
-        rewrite.at(init).insert_after(init.body[-1], f"{receiver}.{name} = {rewrite.text(node)}")
-    rewrite.replace(node, f"{receiver}.{name}")
+        rewrite.at(constructor).insert_after(constructor.body[-1], "$copy = $field", copy=copy, field=field)
+    rewrite.replace(field, "$copy", copy=copy)
 
 
+def _constructor(code: Proof, holder: ast.expr) -> tuple[Class, Function]:
+    """The `__init__` at whose end the object is what it is here."""
+    cls = code.owner
+    found = next((method for method in cls.methods if method.name == "__init__"), None) if cls else None
+    if (
+        not cls
+        or not found
+        or not found.receiver
+        or found.receiver != code.function.receiver
+        or found.nodes(ast.Return)
+    ):
+        raise Refusal("there is no plain `__init__` to copy it in")
+    if isinstance(holder, ast.Name) and holder.id in found.bindings:
+        raise Refusal(f"`{holder.id}` means something else in `__init__`")
+    if isinstance(holder, ast.Attribute):
+        stores = code.names.field_bindings(cls, holder.attr)
+        is_set = (each.scope.name == "__init__" and each.statement in each.scope.body for each in stores)
+        if not any(is_set) or any(each.scope.name != "__init__" for each in stores):
+            raise Refusal(f"{code.quote(holder)} may not have its value yet in `__init__`")
+    return cls, found
+
+
+PATTERN = Pattern(
+    triggers=(ast.Attribute,),
+    check=check,
+    advice="Copy the field to an attribute of the Cell in `__init__`.",
+    fails=Compiler.OLD,
+    messages=("(Do not support|Not supported|Can not) (to )?get attribute", "types are <.*External"),
+)
 RULE = Rule(
     name="config-object",
     summary="a field of a plain Python object, read in graph code",
     explanation="Old compilers read attributes only from Cells and from classes marked with `ms_class` or `jit_class`. "
     "On 2.0 a flag of any other object silently counts as false.",
-    advice="Copy the field to an attribute of the Cell in `__init__`.",
     symptom="Do not support to get attribute from <class 'Config'> object",
-    messages=("(Do not support|Not supported|Can not) (to )?get attribute", "types are <.*External"),
-    check=check,
-    far_sighted=True,
-    fails=Compiler.OLD,
+    patterns=(PATTERN,),
 )

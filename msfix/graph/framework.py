@@ -51,6 +51,8 @@ HOST_DECORATORS = {
     "mindspore.ops.ms_kernel",
     "mindspore.ops.ms_hybrid",
 }
+# Decorators that make a plain class one that the compiler reads.
+COMPILED_CLASSES = frozenset({"mindspore.jit_class", "mindspore.ms_class"})
 # Decorators that hand their function or class to nobody else.
 PLAIN_DECORATORS = {
     *JIT,
