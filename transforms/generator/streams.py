@@ -69,7 +69,7 @@ def _wrapper(code: Code, values: ast.expr) -> ast.Call | None:
     call = code.parent(values)
     if not isinstance(call, ast.Call) or code.builtin(call) not in ("enumerate", "zip") or values not in call.args:
         return None
-    later = call.args[call.args.index(values) + 1 :]
+    later = [each for each in call.args[call.args.index(values) + 1 :] if not code.builtin(each)]
     return None if any(code.likely(each).is_a("iterator") for each in later) else call
 
 

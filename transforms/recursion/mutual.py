@@ -13,7 +13,7 @@ from .calls import MESSAGES
 def check(function: Function, code: Survey) -> Iterator[Problem]:
     if function.name != "construct" or not function.receiver:
         return
-    callees = {callee for _, callee in code.graph.uses[function]} - {function}
+    callees = {callee for _, callee in code.graph.uses[function] if callee.name != "construct"}
     for node, caller in code.graph.references[function]:
         if caller in callees and code.at(caller).own_attribute(node) == "construct":
             views = (code, code.at(caller))

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Sequence
 
+from msfix.analysis.control import names_bound, names_read
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.outline import Jump, Leave, Part, branch, compares_integers, land, outline, render
 from msfix.rewrite.pieces import Block, Changes, Expression, Hole
@@ -31,8 +32,8 @@ class Writer:
     def _is_ordered(self, test: ast.expr) -> bool:
         """Whether a comparison meets no NaN. Where counters alone decide, that would never have ended."""
         recursion = self.recursion
-        read = {name.id for each in recursion.tests for name in ast.walk(each) if isinstance(name, ast.Name)}
-        counts = all(read & recursion.changing <= counter_moves(recursion, call).keys() for call in recursion.calls)
+        varying = names_read(recursion.tests) & (recursion.changing | names_bound(recursion.function.body))
+        counts = all(varying <= counter_moves(recursion, call).keys() for call in recursion.calls)
         returns = [each for each in recursion.function.nodes(ast.Return) if not recursion.recurses([each])]
         return compares_integers(self.rewrite.code, test) or (counts and len(recursion.bases) == 1 and len(returns) < 2)
 
