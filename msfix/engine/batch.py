@@ -88,6 +88,11 @@ class Task:
         results.outcomes += outcomes
         return results
 
+    def session(self) -> Session:
+        """One over the files that can be read."""
+        store, errors = self._read()
+        return Session(store, (path for path in self.files if path not in errors), self.files.__getitem__)
+
     def _read(self) -> tuple[Store, dict[Path, str]]:
         store, errors = Store(), {}
         for path in self.files:

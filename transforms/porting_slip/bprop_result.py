@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.compilers import Compiler, since
+from msfix.compilers import Compiler
 from msfix.graph.scopes import Class
 from msfix.rule import Pattern, Problem
 
@@ -27,7 +27,7 @@ PATTERN = Pattern(
     triggers=(Class,),
     check=check,
     advice="Return one gradient for each input, and `ops.zeros_like(input)` for an input that has none.",
-    fails=since("2.7"),
+    fails=Compiler.V2_10,
     warns=Compiler.ALL,
     messages=("output size of the 'bprop' must match", "Grad size should lager than forward inputs"),
 )
