@@ -107,3 +107,31 @@ def method(owner: str, name: str) -> Api | None:
 def forbidden(name: str) -> Compiler:
     """The versions that refuse a function or method by name, such as "mindspore.Parameter.set_data"."""
     return parse(data("forbidden").get(name, "none"))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The compilers on which one form of a call gave each verdict, with operands that work in PyNative mode."""
+
+    works: Compiler = Compiler(0)
+    # Graph mode has no such method, or does not take these arguments. The operands have no say in either.
+    missing: Compiler = Compiler(0)
+    arguments: Compiler = Compiler(0)
+    # It failed in another way.
+    fails: Compiler = Compiler(0)
+    # It gave only the first of several results, or another value.
+    first: Compiler = Compiler(0)
+    differs: Compiler = Compiler(0)
+    # The method does not work, but the function of its name in `ops` gives the same for the same arguments.
+    function: Compiler = Compiler(0)
+
+    @property
+    def is_wrong(self) -> Compiler:
+        return (self.missing | self.arguments | self.fails | self.first | self.differs) & ~self.works
+
+
+@cache
+def outcomes(name: str) -> dict[str, Outcome]:
+    """Each measured form of a call: "_, keepdims=" for a Tensor's method, "Tensor, number" for a builtin."""
+    forms = data("calls").get(name, {})
+    return {form: Outcome(**{verdict: parse(where) for verdict, where in row.items()}) for form, row in forms.items()}

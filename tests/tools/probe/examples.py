@@ -12,6 +12,8 @@ from mindspore import Tensor, nn, ops
 from tables import documentation
 
 SKIPPED_CALLS = ("set_context", "set_device", "init", "print")
+# Some examples work on whole pictures, which would take minutes.
+LARGE_SIDE, SMALL_SIDE = 256, 16
 
 
 class Reached(BaseException):
@@ -46,6 +48,8 @@ def example_call(name, member):
                 raise Reached(function, args, keywords)
         elif function is member or (isinstance(member, ops.Primitive) and type(function) is type(member)):
             raise Reached(member, args, keywords)
+        if function is np.ones and isinstance(args[0], (list, tuple)):
+            args = ([SMALL_SIDE if size > LARGE_SIDE else size for size in args[0]], *args[1:])
         return None if called in SKIPPED_CALLS else function(*args, **keywords)
 
     tree = ast.fix_missing_locations(_ReportCalls().visit(ast.parse(source)))

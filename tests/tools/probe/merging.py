@@ -5,8 +5,9 @@ import re
 from collections import defaultdict
 
 from msfix.compilers import RUN, VERSIONS, Compiler, between, describe
+from msfix.graph.framework import canonical
 
-from .python_samples import samples
+from .python_samples import form, samples
 
 # The compiler's words for a call that fails whatever its operands are.
 CAUSES = {
@@ -96,11 +97,14 @@ def forbidden(tables):
     rows = defaultdict(list)
     for version, table in tables.items():
         for path in table["forbidden"]:
-            # "mindspore.common.tensor.Tensor.assign_value" is known to its users as "mindspore.Tensor.assign_value".
-            rows[
-                re.sub(r"^mindspore\.(?:common|(nn))\.\w+\.(?=[A-Z])", r"mindspore.\1.", path).replace("..", ".")
-            ].append(version)
+            rows[_public(path)].append(version)
     return {name: words(versions) for name, versions in rows.items() if "._" not in name}
+
+
+def _public(path):
+    """Users know "mindspore.common.tensor.Tensor.assign_value" as "mindspore.Tensor.assign_value"."""
+    owner, _, last = path.rpartition(".")
+    return f"{canonical(owner)}.{last}" if owner.rpartition(".")[2].lstrip("_")[0].isupper() else canonical(path)
 
 
 def calls(raw):
@@ -108,17 +112,17 @@ def calls(raw):
     rows = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for name, compilers in _by_name(raw["methods"]).items():
         for compiler, forms in compilers.items():
-            for form, outcome in forms.items():
-                verdicts = rows[name][form[form.index("(") + 1 : -1]]
+            for call, outcome in forms.items():
+                verdicts = rows[name][call[call.index("(") + 1 : -1]]
                 verdicts[_verdict(outcome)].append(compiler)
                 if outcome.get("function"):
                     verdicts["function"].append(compiler)
     called = _by_name(raw["python"])
     for name, call in samples():
         for compiler, outcome in called[call].items():
-            rows[name][call][_verdict(outcome)].append(compiler)
+            rows[name][form(call)][_verdict(outcome)].append(compiler)
     return {
-        name: {form: {verdict: words(where) for verdict, where in verdicts.items()} for form, verdicts in forms.items()}
+        name: {key: {verdict: words(where) for verdict, where in verdicts.items()} for key, verdicts in forms.items()}
         for name, forms in rows.items()
     }
 

@@ -1,5 +1,8 @@
 """Calls of Python's builtins and container methods, on each kind of operand that graph code gives them."""
 
+import ast
+import re
+
 # The Tensors are inputs of the network, and the rest is built inside it.
 OPERANDS = {
     "scalar": "scalar",
@@ -14,9 +17,21 @@ OPERANDS = {
     "tensor_dict": "{'a': scalar, 'b': scalar * 2}",
 }
 
-_SEQUENCES = ("numbers", "tensors", "vector")
-_CONVERSIONS = ("number", "scalar")
-_PAIRS = ("number, 2", "scalar, 2", "2, scalar", "scalar, scalar * 2")
+# What each argument of a builtin stands for. A size is a number whose expression mentions a Tensor, which matters
+# where the compiler hands the call's text to the interpreter.
+_SORTS = {
+    "Tensor": r"(scalar|vector)( \* 2)?",
+    "size": r"vector.shape\[0]",
+    "sizes": r"vector.shape|range\(vector.shape\[0]\)",
+    "number": r"number( / 7)?|-?\d",
+    "numbers": r"numbers|range\(number\)",
+    "Tensors": r"tensors",
+    "dict": r"options|tensor_dict",
+}
+
+_SEQUENCES = ("numbers", "tensors", "vector", "vector.shape")
+_CONVERSIONS = ("number", "scalar", "vector.shape[0]")
+_PAIRS = ("number, 2", "vector.shape[0], 2", "scalar, 2", "2, scalar", "scalar, scalar * 2")
 BUILTINS = {
     "abs": ("number", "vector"),
     "all": _SEQUENCES,
@@ -39,9 +54,9 @@ BUILTINS = {
     "pow": _PAIRS,
     "range": ("number", "1, number", "number, 0, -1"),
     "repr": ("number",),
-    "reversed": (*_SEQUENCES, "range(number)", "options"),
+    "reversed": (*_SEQUENCES, "range(number)", "range(vector.shape[0])", "options"),
     "round": (*_CONVERSIONS, "number / 7, 2", "scalar, 2"),
-    "slice": ("number", "1, number"),
+    "slice": ("number", "1, number", "vector.shape[0]", "1, vector.shape[0]"),
     "sorted": (*_SEQUENCES, "numbers, reverse=True", "numbers, key=lambda n: -n", "options"),
     "str": ("number",),
     "sum": (*_SEQUENCES, "tensors, 1", "tensors, scalar"),
@@ -80,3 +95,13 @@ def samples():
         for call in calls.split("; "):
             for receiver, item in receivers.items():
                 yield f"builtins.{owner}.{call.partition('(')[0]}", f"{receiver}.{call.replace('ITEM', item)}"
+
+
+def form(call):
+    """The sorts of a builtin's arguments, such as "Tensor, number". A method's call stays as it is."""
+    tree = ast.parse(call, mode="eval").body
+    if not isinstance(tree.func, ast.Name):
+        return call
+    texts = map(ast.unparse, tree.args)
+    sorts = [next((sort for sort, shape in _SORTS.items() if re.fullmatch(shape, text)), "other") for text in texts]
+    return ", ".join([*sorts, *(f"{each.arg}=" for each in tree.keywords)])

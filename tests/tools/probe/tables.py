@@ -45,14 +45,28 @@ def names_at_top():
 
 
 def forbidden():
-    """The names that the compiler refuses to follow: whole modules, and single methods."""
+    """The names that the compiler refuses to follow: single methods, and all that some modules define."""
     for module in ("mindspore.graph._utils.check_jit_forbidden_api", "mindspore._check_jit_forbidden_api"):
         try:
             table = importlib.import_module(module)
         except ImportError:
             continue
-        return sorted(table._jit_forbidden_module | getattr(table, "_jit_forbidden_method", set()))
+        defined = (name for each in table._jit_forbidden_module for name in _defined_in(each))
+        # The compiler follows these into mindspore.log.
+        warning = (name for name, member in names_at_top().items() if _warns_at_once(member))
+        logs = warning if "mindspore.log" in table._jit_forbidden_module else ()
+        return sorted({*defined, *logs, *getattr(table, "_jit_forbidden_method", ())})
     return []
+
+
+def _defined_in(module):
+    members = vars(importlib.import_module(module)).items()
+    return [f"{module}.{name}" for name, member in members if getattr(member, "__module__", "") == module]
+
+
+def _warns_at_once(member):
+    """Whether a function begins by logging a warning, as some that are deprecated do."""
+    return inspect.isfunction(member) and bool(re.search(r'"""\n +logger\.warning\(', inspect.getsource(member)))
 
 
 def documentation(member):
@@ -118,6 +132,8 @@ def _is_deprecated(member):
     function = member.__init__ if inspect.isclass(member) else member
     wrapper = getattr(function, "__code__", None)
     if wrapper and wrapper.co_filename.endswith("_decorator.py"):
+        return True
+    if wrapper and "warning" in wrapper.co_names and _warns_at_once(member):
         return True
     return bool(re.search(r"(is|been|be) deprecated", (inspect.getdoc(member) or "").partition("\n\n")[0]))
 
