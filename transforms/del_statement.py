@@ -11,18 +11,10 @@ from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import assignments
+from msfix.rewrite import containers
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Block, Expression
 from msfix.rule import Pattern, Problem, Rule
-
-# Old versions have no dict comprehension.
-_WITHOUT_KEY = """
-    $kept = {}
-    for $key, $value in $mapping.items():
-        if $key != $deleted:
-            $kept[$key] = $value
-    $mapping = $kept
-"""
 
 
 def check(statement: ast.Delete, code: Survey) -> Iterator[Problem]:
@@ -53,12 +45,10 @@ def _without_item(rewrite: Rewrite, target: ast.expr, alone: bool) -> Block:
     if not isinstance(target, ast.Subscript):
         raise Refusal("removing an attribute changes the object for all who hold it")
     container = target.value
-    code.require_unshared(container)
-    code.require_pure(container, target.slice)
-    if any(code.tensor_tests_around(target)):
-        raise Refusal("the container's length would depend on a Tensor")
+    containers.require_replaceable(code, container)
+    code.require_pure(target.slice)
     if code.proved(container).are(Kind.DICT):
-        return _without_key(rewrite, target, alone)
+        return containers.without_key(rewrite, container, target.slice, alone=alone)
     code.require(container, Kind.SEQUENCE)
     return rewrite.assignment([container], _remaining(rewrite, container, target.slice))
 
@@ -93,33 +83,6 @@ def _outside(rewrite: Rewrite, items: ast.expr, start: ast.expr | None, stop: as
     if first is not None and last is not None and first <= last and (first >= 0 or last < 0):
         return build("$items[:$start] + $items[$stop:]")
     return build("$items[:$start] + $items[$start:][len($items[$start:$stop]):]")
-
-
-def _without_key(rewrite: Rewrite, target: ast.Subscript, alone: bool) -> Block:
-    """A display of the other keys where they are known, or else a loop."""
-    mapping, deleted = target.value, target.slice
-    keys = _known_keys(rewrite.code, target) if alone else None
-    if keys is not None and isinstance(deleted, ast.Constant):
-        kept = (key for key in keys if key.value != deleted.value)
-        pairs = ((key, rewrite.expression("$mapping[$key]", mapping=mapping, key=key)) for key in kept)
-        return rewrite.assignment([mapping], rewrite.mapping(pairs))
-    names = {name: rewrite.fresh(name) for name in ("kept", "key", "value")}
-    return rewrite.statements(_WITHOUT_KEY, mapping=mapping, deleted=deleted, **names)
-
-
-def _known_keys(code: Proof, target: ast.Subscript) -> list[ast.Constant] | None:
-    """The keys of a dict that comes from one display, and whose items are otherwise only read."""
-    bindings = code.flow.reaching(target.value) if isinstance(target.value, ast.Name) else []
-    if len(bindings) != 1 or not isinstance(display := bindings[0].value, ast.Dict):
-        return None
-    others = (code.parent(use) for use in code.flow.uses(bindings[0]) if use is not target.value)
-    is_changed = any(
-        isinstance(each, ast.Attribute) or (isinstance(each, ast.Subscript) and not isinstance(each.ctx, ast.Load))
-        for each in others
-    )
-    keys = [key for key in display.keys if isinstance(key, ast.Constant)]
-    repeats = loops_around(code.scope, target) != loops_around(code.scope, bindings[0].node)
-    return keys if len(keys) == len(display.keys) and not is_changed and not repeats else None
 
 
 PATTERN = Pattern(

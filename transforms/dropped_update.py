@@ -6,25 +6,38 @@ from collections.abc import Iterator
 
 from msfix.analysis.code import Code
 from msfix.analysis.control import end_position, position, within
+from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
-from msfix.graph.scopes import Binding, Scope, assignments, last_name
-from msfix.rule import Problem, Rule
+from msfix.graph.scopes import Binding, assignments, last_name
+from msfix.rule import Pattern, Problem, Rule
 
-MAX_FUNCTIONS = 50
 _UPDATES = re.compile(r"assign(add|sub)?|scatter(nd)?(add|sub|update)")
 
 
-def check(code: Code) -> Iterator[Problem]:
-    for call in code.nodes(ast.Call):
-        if not _holders(code, call) or not _updates(code, call, set()):
-            continue
-        branches = [each for each in code.nodes(ast.If) if position(each) > position(call)]
-        if _may_go_unused(code, call, branches, set()):
-            # New compilers do not even read a branch that a flag on `self` switches off.
-            others = [each for each in branches if not _is_flag(code, each.test)]
-            fails = Compiler.ALL if _may_go_unused(code, call, others, set()) else Compiler.OLD
-            message = f"{code.quote(call)} updates a Parameter, and graph mode drops that where the result goes unused."
-            yield Problem(call, message, fails=fails, certain=False)
+def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
+    if call not in code.once(_updating_calls):
+        return
+    branches = [each for each in code.nodes(ast.If) if position(each) > position(call)]
+    if _may_go_unused(code, call, branches, set()):
+        # New compilers do not even read a branch that a flag on `self` switches off.
+        others = [each for each in branches if not _is_flag(code, each.test)]
+        fails = Compiler.ALL if _may_go_unused(code, call, others, set()) else Compiler.OLD
+        message = f"{code.quote(call)} updates a Parameter, and graph mode drops that where the result goes unused."
+        yield Problem(call, message, fails=fails, certain=False)
+
+
+def _updating_calls(code: Code) -> set[ast.Call]:
+    """The calls that update a Parameter themselves, or lead to a function that does."""
+    found = set(code.once(_own_updates))
+    for node, function in code.graph.uses[code.scope]:
+        call = code.call_of(node) if isinstance(node, ast.expr) else None
+        if call and any(code.at(each).once(_own_updates) for each in code.graph.downstream([function])):
+            found.add(call)
+    return found
+
+
+def _own_updates(code: Code) -> list[ast.Call]:
+    return [call for call in code.nodes(ast.Call) if _UPDATES.fullmatch(code.names.operation(call, code.scope))]
 
 
 def _is_flag(code: Code, test: ast.expr) -> bool:
@@ -68,23 +81,17 @@ def _may_skip(code: Code, branch: ast.If, use: ast.Name, reads: set[ast.Name]) -
     return skips and not code.is_tensor_test(branch.test)
 
 
-def _updates(code: Code, call: ast.Call, seen: set[Scope]) -> bool:
-    if not (function := code.callee(call)):
-        return bool(_UPDATES.fullmatch(code.names.operation(call, code.scope)))
-    if function in seen or len(seen) > MAX_FUNCTIONS:
-        return False
-    seen.add(function)
-    return any(_updates(code.at(function), inner, seen) for inner in function.nodes(ast.Call))
-
-
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
+    advice="Tie the result to a value that is always used, as in `out = ops.depend(out, result)`.",
+)
 RULE = Rule(
     name="dropped-update",
     summary="a Parameter update in a call whose result may go unused",
     explanation="A call whose result is stored and read later runs only for the sake of those reads. If the compiler "
     "folds them all away, such as a look at the shape or a branch that it knows is not taken, it removes the call and "
     "the update inside it.",
-    advice="Tie the result to a value that is always used, as in `out = ops.depend(out, result)`.",
     symptom="Nothing. The Parameter silently keeps its old value.",
-    messages=(),
-    check=check,
+    patterns=(PATTERN,),
 )

@@ -1,17 +1,19 @@
 """Whether a list or dict can be reached by more than one name."""
 
 import ast
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .. import catalog
 from ..graph.calls import arguments
 from ..graph.framework import words
 from ..graph.referents import Referent
-from ..graph.scopes import Binding, Function
+from ..graph.scopes import Binding, Function, assignments, last_name
 from .callees import outside_name
 from .contents import only_reads
 from .control import may_follow
 from .evidence import PROVED
+from .flow import name_of
 from .values import NUMBERS, Kind
 
 if TYPE_CHECKING:
@@ -55,6 +57,78 @@ def shared_at(code: "Code", container: ast.expr) -> ast.AST | None:
 def is_fresh(code: "Code", value: ast.expr, depth: int = 0) -> bool:
     """Whether an expression gives a container that nothing else holds, and so are those in it, down to `depth`."""
     return Ownership(code).is_fresh(value, depth)
+
+
+def sources(code: "Code", name: ast.Name) -> Iterator[ast.Name | ast.Attribute]:
+    """The variables and attributes that a variable's value was taken from, whole or as an item, without a copy."""
+    found: list[ast.expr] = [name]
+    for each in found:
+        bindings = code.flow.reaching(each) if isinstance(each, ast.Name) else []
+        for root in (root for binding in bindings for root in taken_from(code, binding) if root not in found):
+            found.append(root)
+            yield root
+
+
+def holders(code: "Code", name: ast.Name, statement: ast.stmt) -> Iterator[Binding]:
+    """The variables that have been given the value of `name`, or have it as an item, when a statement starts."""
+    flow = code.flow
+    for binding in flow.reaching(name):
+        for use in flow.uses(binding):
+            giving = code.scope.statement_of(use)
+            if giving and (receivers := _receivers(code, use, giving)) and name in flow.reads_after(giving, [binding]):
+                yield from (each for each in receivers if each in flow.before(statement, name_of(each)))
+
+
+def _receivers(code: "Code", use: ast.Name, statement: ast.stmt) -> list[Binding]:
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name() as items, "append" | "insert"), [*_, item])) if item is use:
+            return code.flow.reaching(items)
+    names = (target for target, value in assignments(statement) if value and use in _held_in(value))
+    return [each for name in names for each in code.scope.bindings.get(last_name(name), ()) if each.node is name]
+
+
+def _held_in(value: ast.expr) -> list[ast.expr]:
+    match value:
+        case ast.List(parts) | ast.Tuple(parts) | ast.Dict(_, parts):
+            return [each for part in parts for each in _held_in(part)]
+    return _choices(value)
+
+
+def taken_from(code: "Code", binding: Binding) -> Iterator[ast.Name | ast.Attribute]:
+    """The variables and attributes whose value, or an item of it, a binding may hold."""
+    match binding:
+        case Binding(_, _, ast.expr() as value):
+            values = _choices(value)
+        case Binding(name, ast.For(target, source)):
+            values = _looped_over(code, name, target, source)
+        case Binding(name, ast.Assign(_, source)) if not isinstance(code.parent(name), ast.Starred):
+            values = [source]
+        case _:
+            values = []
+    for value in values:
+        root, keys = access_path(value)
+        # An index that is a Tensor or a list gathers a new Tensor.
+        is_item = all(code.likely(key).are(Kind.INT, Kind.STRING) for key in keys)
+        if isinstance(root, ast.Name | ast.Attribute) and (is_item or not code.likely(root).may_be(Kind.TENSOR)):
+            yield root
+
+
+def _choices(value: ast.expr) -> list[ast.expr]:
+    return _choices(value.body) + _choices(value.orelse) if isinstance(value, ast.IfExp) else [value]
+
+
+def _looped_over(code: "Code", name: ast.AST, target: ast.expr, source: ast.expr) -> list[ast.expr]:
+    match target, source:
+        case ast.Tuple([_, item]), ast.Call(_, [inner, *_]) if code.builtin(source) == "enumerate":
+            return _looped_over(code, name, item, inner)
+        case ast.Tuple(parts), ast.Call(_, inners) if code.builtin(source) == "zip":
+            pairs = zip(parts, inners, strict=False)
+            return [each for part, inner in pairs for each in _looped_over(code, name, part, inner)]
+        case (ast.Tuple([_, item]), ast.Call(ast.Attribute(inner, "items"))) | (item, ast.Call(ast.Attribute(inner, "values"))):
+            return [inner] if item is name else []
+        case _, ast.Tuple(items) | ast.List(items) if target is name:
+            return items
+    return [source] if target is name else []
 
 
 class Ownership:

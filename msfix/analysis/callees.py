@@ -102,8 +102,9 @@ class Callees:
 
     def _arguments(self, parameter: ast.arg, function: Function) -> tuple[list[Expression], bool]:
         """What the calls in sight give to a parameter, and whether there can be no others."""
-        given, is_complete = [], self.has_all_callers(function)
-        for (call, scope), bound in self._bound_calls(function):
+        given, calls = [], self._bound_calls(function)
+        is_complete = self.has_all_callers(function) and len(calls) == len(self.graph.callers.of(function))
+        for (call, scope), bound in calls:
             if parameter.arg in bound:
                 given.append(Expression(bound[parameter.arg], scope))
             elif parameter.arg in function.defaults and not has_star(call):
@@ -113,7 +114,15 @@ class Callees:
         return list(dict.fromkeys(given)), is_complete
 
     def _bind_calls(self, function: Function) -> list[tuple[Call, dict[str, ast.expr]]]:
-        return [(call, readable_arguments(self.names, *call, function)) for call in self.graph.callers.of(function)]
+        """The calls that are traced to a function. One on an object that could be anything shows nothing of it."""
+        calls = (call for call in self.graph.callers.of(function) if self._is_traced(call, function))
+        return [(call, readable_arguments(self.names, *call, function)) for call in calls]
+
+    def _is_traced(self, call: Call, function: Function) -> bool:
+        if function in self.names.callees(*call):
+            return True
+        origins = (origin.referent for origin in self.graph.tracer.origins(call.node.func, call.scope))
+        return any(each is function or function in self.names.attribute(each, function.name) for each in origins)
 
     def has_all_callers(self, function: Function) -> bool:
         """Whether something calls a function, and only calls that are in sight do."""

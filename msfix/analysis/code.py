@@ -1,8 +1,8 @@
 """The view of one scope that a rule is given."""
 
 import ast
-from collections.abc import Collection, Iterable, Iterator
-from typing import Self
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Self, TypeVar
 
 from ..graph.names import Instance, Referent, made_by
 from ..graph.scopes import Binding, Class, Function, N, Scope
@@ -11,6 +11,8 @@ from .control import conditions_around, is_endless, jumps, names_bound, within
 from .facts import Facts
 from .flow import Flow
 from .values import Kind, Values
+
+T = TypeVar("T")
 
 
 class Code:
@@ -43,6 +45,10 @@ class Code:
     @property
     def kinds(self) -> Facts:
         return self.facts
+
+    def once(self, analysis: "Callable[[Code], T]") -> T:
+        """What an analysis gives for this scope. It runs on the first call only."""
+        return self.facts.kept(analysis, self.scope, lambda: analysis(Code(self.facts, self.scope)))
 
     def nodes(self, *kinds: type[N]) -> list[N]:
         return self.scope.nodes(*kinds)
@@ -133,8 +139,10 @@ class Code:
         if is_flag or not self._may_be_tensor(test):
             return False
         found = self.likely(test)
-        # A bare parameter in a test is far more often a Python flag than a Tensor.
-        return found.may_be(Kind.TENSOR) and not (found.assumed and not isinstance(test, ast.Compare | ast.BinOp))
+        if isinstance(test, ast.Compare | ast.BinOp):
+            return found.may_be(Kind.TENSOR)
+        # A bare value in a test is far more often a Python flag than a Tensor.
+        return found.may_be(Kind.TENSOR) and not (found.assumed or found.may_be(Kind.BOOL))
 
     def is_tensor_count(self, test: ast.expr, moved: Collection[str]) -> bool:
         """Whether a condition asks if a Tensor has reached zero. A name that is `moved` each round is no flag."""

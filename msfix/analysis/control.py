@@ -85,10 +85,28 @@ def end_position(node: ast.AST) -> tuple[int, int]:
 
 
 def may_follow(scope: Scope, first: ast.AST, second: ast.AST) -> bool:
-    """Whether `second` may run after `first`: it stands later, or a loop holds both."""
-    return position(second) >= end_position(first) or any(
+    """Whether `second` may run after `first`: it stands later on some path, or a loop holds both."""
+    return follows_in_round(scope, first, second) or any(
         scope.contains(loop, second) for loop in loops_around(scope, first)
     )
+
+
+def follows_in_round(scope: Scope, first: ast.AST, second: ast.AST) -> bool:
+    """Whether `second` may run after `first` without a loop going round."""
+    if position(second) < end_position(first):
+        return False
+    holders = {second, *scope.ancestors(second)}
+    if any(isinstance(each, ast.Try) for each in scope.ancestors(first)):
+        return True
+    for inner, around in _steps(scope, first):
+        block = scope.block_of(inner) if isinstance(inner, ast.stmt) else []
+        if block and (around not in holders or isinstance(around, ast.If)) and holders.isdisjoint(block):
+            is_last = isinstance(block[-1], ast.Return | ast.Raise) and not jumps(block, ast.Break, ast.Continue)
+            if is_last or around in holders:
+                return False
+        if around in holders:
+            break
+    return True
 
 
 def is_conditional(scope: Scope, node: ast.AST) -> bool:

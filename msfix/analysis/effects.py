@@ -25,7 +25,7 @@ _CALCULATIONS = words(
 )
 _CALLING_BUILTINS = ("builtins.map", "builtins.filter")
 _OWNERS = {Kind.TENSOR: "Tensor", Kind.SEQUENCE: "list", Kind.DICT: "dict", Kind.STRING: "str"}
-_IMMUTABLE = (*NUMBERS, Kind.BOOL, Kind.STRING, Kind.NONE)
+_NOT_CHANGED = (Kind.TENSOR, *NUMBERS, Kind.BOOL, Kind.STRING, Kind.NONE)
 
 # What one node does: it has an effect of its own (None), or runs a function of the project.
 Step = Function | None
@@ -46,7 +46,6 @@ def is_pure(code: "Code", *nodes: ast.AST) -> bool:
 
 def _has_effect(code: "Code", function: Function, passed: set[Scope]) -> bool:
     """Whether a function, or any that it leads to, has an effect of its own."""
-    known = code.facts.steps
     pending: list[Step] = [function]
     while pending:
         current = pending.pop()
@@ -54,16 +53,14 @@ def _has_effect(code: "Code", function: Function, passed: set[Scope]) -> bool:
             return True
         if current not in passed:
             passed.add(current)
-            if current not in known:
-                body = [current.node.body] if isinstance(current.node, ast.Lambda) else current.body
-                known[current] = _up_to_effect(Region(code.at(current), body))
-            pending += known[current]
+            pending += code.at(current).once(_steps_of_function)
     return False
 
 
-def _up_to_effect(region: "Region") -> list[Step]:
+def _steps_of_function(code: "Code") -> list[Step]:
+    body = code.function.node.body
     found: list[Step] = []
-    for _, step in region.steps():
+    for _, step in Region(code, body if isinstance(body, list) else [body]).steps():
         if step is None:
             return [None]
         found.append(step)
@@ -88,7 +85,7 @@ class Region:
                 yield None
             case ast.Subscript(container, ctx=ast.Store() | ast.Del()) if not self._owns(container):
                 yield None
-            case ast.AugAssign(ast.Name() as target) if not (self._is_immutable(target) or self._owns(target)):
+            case ast.AugAssign(ast.Name() as target) if not (self._only_rebinds(node) or self._owns(target)):
                 yield None
             case ast.For(iter=source) | ast.comprehension(iter=source) | ast.Starred(source) if self._drains(source):
                 yield None
@@ -98,9 +95,12 @@ class Region:
             case _ if isinstance(node, _ALWAYS_EFFECTS):
                 yield None
 
-    def _is_immutable(self, name: ast.Name) -> bool:
-        found = self.code.likely(name)
-        return found.basis == PROVED and all(each.kind in _IMMUTABLE or each.type == "tuple" for each in found)
+    def _only_rebinds(self, update: ast.AugAssign) -> bool:
+        """Whether `+=` makes a new value, as it does for all but a list, a dict and an array."""
+        found = self.code.likely(update.target)
+        may_take_list = isinstance(update.op, ast.Add) and not self.code.likely(update.value).are(*_NOT_CHANGED)
+        is_sure = found.basis == PROVED or not may_take_list
+        return is_sure and all(each.kind in _NOT_CHANGED or each.type == "tuple" for each in found)
 
     def _owns(self, container: ast.expr) -> bool:
         root, keys = access_path(container)

@@ -1,9 +1,9 @@
 """The project's one table of variables, parameters, fields and results, filled on demand."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..graph.names import Expression
 from ..graph.reach import GraphCode
@@ -20,6 +20,9 @@ from .guards import Guards
 from .observed import RESULT, Observations, Place
 from .solver import Order, Solver
 from .values import NOTHING, TENSOR, UNKNOWN, Kind, Value, Values, join, mapping, of, sequence
+
+
+T = TypeVar("T")
 
 
 class Field(NamedTuple):
@@ -42,8 +45,7 @@ class Facts:
         self.guards = cache(self._guards)
         self.fate = cache(self._fate)
         self.rebindings = cache(_rebindings)
-        # For each function: those that it calls, with None for an effect of its own. `effects` fills it.
-        self.steps: dict[Function, list[Function | None]] = {}
+        self._kept: dict[tuple[object, Scope], Any] = {}
         self._observations = observations or {}
         self._table = Solver[Key, Values](self._compute, NOTHING, _grown, _order)
 
@@ -66,6 +68,13 @@ class Facts:
 
     def result(self, function: Function) -> Values:
         return self._table.get(function)
+
+    def kept(self, question: object, scope: Scope, work_out: Callable[[], T]) -> T:
+        """The answer of another analysis for a scope, which holds for as long as these facts do."""
+        if (question, scope) not in self._kept:
+            self._kept[question, scope] = work_out()
+        answer: T = self._kept[question, scope]
+        return answer
 
     def _guards(self, scope: Scope) -> Guards:
         return Guards(self.names, self.flow(scope))

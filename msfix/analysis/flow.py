@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from operator import or_
 
 from ..graph.scopes import Binding, Scope, blocks
-from .control import Loop, is_endless, may_follow, within
+from .control import Loop, end_position, follows_in_round, is_endless, loops_around, position, within
 
 _UNREACHABLE = 0
 _REACHABLE = 1
@@ -194,12 +194,37 @@ class Flow:
     def is_read_after(self, statement: ast.stmt, name: str) -> bool:
         """Whether the value that a name has after a statement may still be read, outside that statement."""
         left = set(self._select(self._after[statement], name))
-        return name in self.captured or any(
-            may_follow(self.scope, statement, use)
-            and not self.scope.contains(statement, use)
-            and left.intersection(self._seen_by(use))
-            for use in self.reads.get(name, ())
+        reads = (use for use in self.reads.get(name, ()) if left.intersection(self._seen_by(use)))
+        return name in self.captured or any(self._comes_after(statement, use) for use in reads)
+
+    def reads_after(self, statement: ast.stmt, bindings: Iterable[Binding]) -> list[ast.Name]:
+        """The reads outside a statement that may see what some bindings held when it had run."""
+        live = (each for each in bindings if each in self.after(statement, name_of(each)))
+        reads = (use for each in live for use in self.uses(each) if not stands_between(statement, each, use))
+        return [use for use in reads if self._comes_after(statement, use)]
+
+    def _comes_after(self, statement: ast.stmt, use: ast.Name) -> bool:
+        scope = self.scope
+        if scope.contains(statement, use):
+            return False
+        if follows_in_round(scope, statement, use):
+            return True
+        loop = next((loop for loop in loops_around(scope, statement) if scope.contains(loop, use)), None)
+        # A later round finds the value only if it does not bind the name afresh before it reads.
+        return loop is not None and not all(
+            each and scope.contains(loop, each.node) and _stands_before(each, use)
+            for each in self._seen_by(use)
         )
+
+
+def stands_between(first: ast.AST, binding: Binding, second: ast.AST) -> bool:
+    """Whether a binding is made anew between two places, so that what it held at the first is an earlier round's."""
+    return end_position(first) <= position(binding.node) and _stands_before(binding, second)
+
+
+def _stands_before(binding: Binding, use: ast.AST) -> bool:
+    is_loop = isinstance(binding.statement, ast.For)
+    return end_position(binding.node if is_loop else binding.statement) <= position(use)
 
 
 def name_of(binding: Binding) -> str:

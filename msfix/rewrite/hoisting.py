@@ -78,15 +78,17 @@ def hoist(
     *,
     pure: bool | None = None,
     rebinds: Set[str] = frozenset(),
+    is_private: bool = False,
 ) -> None:
     """Run `preparation` just where `node` was evaluated, and put `result`, a name or an expression, in its place.
 
     `pure` says whether the preparation has no effect, where `node` does not show that. `rebinds` names the
-    variables of the author's that it assigns.
+    variables of the author's that it assigns. `is_private` says that it touches nothing else, and that no other
+    name reaches their values.
     """
     code = rewrite.code
     statement = statement_for(code, node)
-    check_order(code, node, statement, code.is_pure(node) if pure is None else pure, rebinds)
+    check_order(code, node, statement, code.is_pure(node) if pure is None else pure, rebinds, is_private)
     if guards := list(_guards(rewrite, node, statement)):
         preparation = rewrite.statements(
             "$placeholder\nif $test:\n    $preparation",
@@ -129,17 +131,17 @@ def statement_for(code: Proof, node: ast.AST) -> ast.stmt:
     return statement
 
 
-def check_order(code: Proof, node: ast.expr, statement: ast.AST, pure: bool, rebinds: Set[str] = frozenset()) -> None:
+def check_order(code: Proof, node: ast.expr, statement: ast.AST, pure: bool, rebinds: Set[str] = frozenset(), is_private: bool = False) -> None:
     """Refuse unless `node` may change places with all that its statement evaluates before it."""
     rebound = rebinds | names_bound(walrus.target for walrus in within(node, ast.NamedExpr))
-    for earlier in _evaluated_before(code, node, statement):
-        commutes = code.is_pure(earlier) if pure else code.is_stable(earlier)
+    for earlier in evaluated_before(code, node, statement):
+        commutes = is_private or (code.is_pure(earlier) if pure else code.is_stable(earlier))
         mentioned = {name.id for name in within(earlier, ast.Name)}
         if not commutes or mentioned & rebound or names_bound(within(earlier, ast.NamedExpr)) & names_read(node):
             raise Refusal(f"{code.quote(earlier)} must be evaluated first")
 
 
-def _evaluated_before(code: Proof, node: ast.AST, statement: ast.AST) -> Iterator[ast.expr]:
+def evaluated_before(code: Proof, node: ast.AST, statement: ast.AST) -> Iterator[ast.expr]:
     while node is not statement:
         match parent := code.parent(node):
             case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.For(iter=value) if node is not value:

@@ -1,0 +1,110 @@
+"""The changes in place that a function makes through its variables, and who is there to see them."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import catalog
+from ..graph.calls import readable_arguments
+from ..graph.scopes import Function, Scope
+from .aliases import access_path, holders, origins, sources
+from .code import Code
+from .control import names_bound
+from .flow import name_of, stands_between
+from .values import Kind
+
+
+class Reader(NamedTuple):
+    """A variable that shares a value with another, and is read after a change."""
+
+    name: str
+    scope: Scope
+
+
+def changed_variable(code: Code, node: ast.AST) -> ast.Name | None:
+    """The `a` of `a[i] = ...`, `a.append(...)` or, for a list, `a += ...`."""
+    match node:
+        case ast.Subscript(changed, ctx=ast.Store()):
+            pass
+        case ast.Call(ast.Attribute(changed, method)) if _writes(method):
+            if not code.likely(changed).may_be(Kind.SEQUENCE, Kind.DICT):
+                return None
+        case ast.AugAssign(ast.Name() as changed, ast.Add(), added):
+            is_list = isinstance(added, ast.List | ast.ListComp) and code.likely(changed).is_a("list")
+            return changed if is_list else None
+        case _:
+            return None
+    root = access_path(changed)[0]
+    return root if isinstance(root, ast.Name) and not code.scope.is_self(root) else None
+
+
+def _writes(method: str) -> bool:
+    found = (catalog.method(owner, method) for owner in ("list", "dict"))
+    return any(api and api.effect is catalog.Effect.WRITES for api in found)
+
+
+def local_reader(code: Code, name: ast.Name, statement: ast.stmt) -> str:
+    """Another variable that shares the value of `name`, and is read after a statement."""
+    shared = [name, *(each for each in sources(code, name) if isinstance(each, ast.Name))]
+    given = ((each, binding) for each in shared[1:] for binding in code.flow.reaching(each))
+    others = [binding for each, binding in given if not stands_between(each, binding, statement)]
+    others += holders(code, name, statement)
+    others = [each for each in others if name_of(each) != name.id]
+    reads = (use for use in code.flow.reads_after(statement, others) if _sees_change(code, use, name.id))
+    return next((use.id for use in reads), "")
+
+
+def _sees_change(code: Code, use: ast.Name, changed: str) -> bool:
+    """Whether a read looks at the items, and the changed value has not been stored back."""
+    if getattr(code.parent(use), "attr", "") in ("shape", "dtype", "ndim"):
+        return False
+    stores = (each for each in code.nodes(ast.Assign) if getattr(each.value, "id", "") == changed)
+    return not any(getattr(access_path(target)[0], "id", "") == use.id for each in stores for target in each.targets)
+
+
+def parameters_behind(code: Code, name: ast.Name) -> list[str]:
+    """The parameters whose argument, or an item of it, a variable may hold."""
+    names = [name, *(each for each in sources(code, name) if isinstance(each, ast.Name))]
+    bindings = (binding for each in names for binding in origins(code, each))
+    return [name_of(each) for each in bindings if isinstance(each.node, ast.arg) and not code.scope.is_self(each.node)]
+
+
+def calling_reader(code: Code, parameter: str) -> Reader | None:
+    """A variable of graph code that is passed for a parameter, at any remove, and read after the call."""
+    pending = [(code.function, parameter)]
+    for function, name in pending:
+        for caller, argument, statement in _passed_variables(code, function, name):
+            is_replaced = argument.id in names_bound(statement) and isinstance(statement, ast.Assign)
+            reads = () if is_replaced else caller.flow.reads_after(statement, caller.flow.reaching(argument))
+            is_read = any(_sees_change(caller, use, "") for use in reads if not _is_stored_to(caller, use))
+            if reader := argument.id if is_read else local_reader(caller, argument, statement):
+                return Reader(reader, caller.scope)
+            behind = ((caller.function, each) for each in parameters_behind(caller, argument))
+            pending += (each for each in behind if each not in pending)
+    return None
+
+
+def _is_stored_to(code: Code, use: ast.Name) -> bool:
+    parent = code.parent(use)
+    return isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store) and parent.value is use
+
+
+def _passed_variables(code: Code, function: Function, parameter: str) -> Iterator[tuple[Code, ast.Name, ast.stmt]]:
+    for node, scope in code.graph.references.get(function, ()):
+        caller = code.at(scope)
+        call = caller.call_of(node) if isinstance(node, ast.expr) else None
+        argument = readable_arguments(code.names, call, scope, function).get(parameter) if call else None
+        if isinstance(argument, ast.Name) and (statement := scope.statement_of(argument)):
+            yield caller, argument, statement
+
+
+def lasting_source(code: Code, name: ast.Name) -> ast.expr | None:
+    """The global, or the attribute of `self`, whose value a variable is or was taken from."""
+    for each in (name, *sources(code, name)):
+        if isinstance(each, ast.Name) and not code.flow.is_local(each):
+            home = code.scope.home_of(each.id)
+            if home and not home.parent and not code.scope.clause_binding(each):
+                return each
+        elif isinstance(each, ast.Attribute) and code.scope.is_self(each.value):
+            return each
+    return None

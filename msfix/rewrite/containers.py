@@ -1,0 +1,78 @@
+"""A new list or dict in place of one that the author's code changes."""
+
+import ast
+
+from ..analysis.code import Code
+from ..analysis.control import loops_around
+from ..analysis.proof import Proof
+from ..errors import Refusal
+from .editor import Rewrite
+from .pieces import Block
+
+# Old versions have no dict comprehension.
+_WITHOUT_KEY = """
+    $kept = {}
+    for $key, $value in $mapping.items():
+        if $key != $deleted:
+            $kept[$key] = $value
+    $mapping = $kept
+"""
+
+
+def require_replaceable(code: Proof, container: ast.expr) -> None:
+    """Refuse unless a shorter copy may be assigned in a container's place."""
+    code.require_unshared(container)
+    code.require_pure(container)
+    require_fixed_length(code, container)
+
+
+def require_fixed_length(code: Proof, change: ast.expr) -> None:
+    if any(code.tensor_tests_around(change)):
+        raise Refusal("the container's length would depend on a Tensor")
+
+
+def without_key(rewrite: Rewrite, mapping: ast.expr, deleted: ast.expr, *, alone: bool = True) -> Block:
+    """A display of the other keys where they are known, or else a loop. `alone` says that no other key goes too."""
+    keys = _known_keys(rewrite.code, mapping) if alone else None
+    if keys is not None and isinstance(deleted, ast.Constant):
+        kept = (key for key in keys if key.value != deleted.value)
+        pairs = ((key, rewrite.expression("$mapping[$key]", mapping=mapping, key=key)) for key in kept)
+        return rewrite.assignment([mapping], rewrite.mapping(pairs))
+    names = {name: rewrite.fresh(name) for name in ("kept", "key", "value")}
+    return rewrite.statements(_WITHOUT_KEY, mapping=mapping, deleted=deleted, **names)
+
+
+def key_of(code: Code, use: ast.Name) -> ast.Constant | None:
+    """The one key that a use of a dict concerns, as in `options["a"]` and `options.get("a")`."""
+    match parent := code.parent(use):
+        case ast.Subscript(_, ast.Constant() as key):
+            return key
+        case ast.Attribute(_, "get" | "pop"):
+            match code.call_of(parent):
+                case ast.Call(_, [ast.Constant() as key, *_]):
+                    return key
+    return None
+
+
+def _known_keys(code: Proof, mapping: ast.expr) -> list[ast.Constant] | None:
+    """The keys of a dict that comes from one display, and whose items are otherwise only read."""
+    bindings = code.flow.reaching(mapping) if isinstance(mapping, ast.Name) else []
+    if len(bindings) != 1 or not isinstance(display := bindings[0].value, ast.Dict):
+        return None
+    is_changed = not all(_is_read(code, use) for use in code.flow.uses(bindings[0]) if use is not mapping)
+    keys = [key for key in display.keys if isinstance(key, ast.Constant)]
+    repeats = loops_around(code.scope, mapping) != loops_around(code.scope, bindings[0].node)
+    return keys if len(keys) == len(display.keys) and not is_changed and not repeats else None
+
+
+def _is_read(code: Proof, use: ast.Name) -> bool:
+    match parent := code.parent(use):
+        case ast.Subscript(ctx=context):
+            return isinstance(context, ast.Load)
+        case ast.Attribute(_, method):
+            return method in ("get", "keys", "values", "items", "copy")
+        case ast.Call():
+            return bool(code.builtin(parent))
+        case ast.keyword(name):
+            return name is None
+    return not isinstance(parent, ast.AugAssign)

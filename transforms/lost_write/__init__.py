@@ -1,0 +1,24 @@
+"""Changes in place that graph mode loses, or spreads further than Python does."""
+
+from msfix.rule import Rule
+
+from . import alias, argument, global_variable, ignored_method, overwritten_operand, stored_value
+
+RULE = Rule(
+    name="lost-write",
+    summary="a change in place that the graph silently loses, or makes to another value",
+    explanation="The compiler treats lists, dicts and Tensors as values. A change through one name makes a new value "
+    "for that name alone: no other name sees it, nor does the caller or the next call. `list.remove`, `list.sort`, "
+    "`dict.setdefault` and `dict.popitem` change nothing at all. From 2.8 on `+=` does the opposite, and overwrites a "
+    "Tensor that other names still hold.",
+    symptom="Nothing. The result is silently wrong.",
+    patterns=(
+        alias.PATTERN,
+        argument.PATTERN,
+        stored_value.PATTERN,
+        global_variable.PATTERN,
+        ignored_method.PATTERN,
+        overwritten_operand.PATTERN,
+    ),
+    order=45,
+)

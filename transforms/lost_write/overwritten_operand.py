@@ -1,0 +1,77 @@
+"""`a += b` on a Tensor that another name holds. Eagerly it makes a new Tensor, but is compiled in place from 2.8 on."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from msfix.analysis.aliases import origins
+from msfix.analysis.control import number
+from msfix.analysis.survey import Survey
+from msfix.analysis.values import NUMBERS, Kind
+from msfix.analysis.writes import calling_reader, lasting_source, local_reader, parameters_behind
+from msfix.compilers import since
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Pattern, Problem
+
+_IN_PLACE = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
+
+
+def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
+    target = update.target
+    if not isinstance(target, ast.Name) or not isinstance(update.op, _IN_PLACE) or not code.flow.is_local(target):
+        return
+    for name in _held(code, target):
+        holder, is_read = _other_holder(code, name, update)
+        if holder and _is_plain_tensor(code, name):
+            message = f"In graph mode this changes `{target.id}` in place, and so overwrites {holder} too."
+            is_certain = is_read and name is target and code.likely(name).is_surely_tensor
+            yield Problem(update, message, partial(fix, update, target), certain=is_certain)
+            return
+
+
+def _is_plain_tensor(code: Survey, name: ast.Name) -> bool:
+    """A Parameter is meant to be changed, and the compiler copies a part that is taken from a Tensor."""
+    found = code.likely(name)
+    wholes = (each.value.value for each in code.flow.reaching(name) if isinstance(each.value, ast.Subscript))
+    is_part = any(code.likely(whole).may_be(Kind.TENSOR) for whole in wholes)
+    return found.may_be(Kind.TENSOR) and not is_part and all(each.type != "Parameter" for each in found)
+
+
+def _held(code: Survey, target: ast.Name) -> Iterator[ast.Name]:
+    """The variable, and each one that is added to it while it is 0: the compiler drops that addition."""
+    yield target
+    bindings = origins(code, target)
+    for binding in bindings if any(number(each.value) == 0 for each in bindings) else ():
+        match binding.statement:
+            case ast.AugAssign(ast.Name() as total, ast.Add(), ast.Name() as term):
+                if any(number(each.value) == 0 for each in code.flow.reaching(total)):
+                    yield term
+
+
+def _other_holder(code: Survey, name: ast.Name, update: ast.AugAssign) -> tuple[str, bool]:
+    """Words for what else holds a variable's value, and whether the code shows that it is read afterwards."""
+    if name is not update.target and code.flow.reads_after(update, code.flow.reaching(name)):
+        return f"`{name.id}`", True
+    if reader := local_reader(code, name, update):
+        return f"`{reader}`", True
+    if source := lasting_source(code, name):
+        return code.quote(source), True
+    for parameter in parameters_behind(code, name):
+        if caller := calling_reader(code, parameter):
+            return f"`{caller.name}` in `{caller.scope.qualified_name}`", True
+        if not code.graph.references[code.function]:
+            return "the caller's Tensor", False
+    return "", False
+
+
+def fix(update: ast.AugAssign, target: ast.Name, rewrite: Rewrite) -> None:
+    rewrite.code.require(target, Kind.TENSOR, *NUMBERS)
+    rewrite.replace(update, rewrite.assignment([target], rewrite.operation(target, update.op, update.value)))
+
+
+PATTERN = Pattern(
+    triggers=(ast.AugAssign,),
+    check=check,
+    advice="Write `a = a + b` instead of `a += b`.",
+    fails=since("2.8"),
+)
