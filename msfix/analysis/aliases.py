@@ -124,7 +124,10 @@ def _looped_over(code: "Code", name: ast.AST, target: ast.expr, source: ast.expr
         case ast.Tuple(parts), ast.Call(_, inners) if code.builtin(source) == "zip":
             pairs = zip(parts, inners, strict=False)
             return [each for part, inner in pairs for each in _looped_over(code, name, part, inner)]
-        case (ast.Tuple([_, item]), ast.Call(ast.Attribute(inner, "items"))) | (item, ast.Call(ast.Attribute(inner, "values"))):
+        case (ast.Tuple([_, item]), ast.Call(ast.Attribute(inner, "items"))) | (
+            item,
+            ast.Call(ast.Attribute(inner, "values")),
+        ):
             return [inner] if item is name else []
         case _, ast.Tuple(items) | ast.List(items) if target is name:
             return items

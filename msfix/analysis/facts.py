@@ -21,7 +21,6 @@ from .observed import RESULT, Observations, Place
 from .solver import Order, Solver
 from .values import NOTHING, TENSOR, UNKNOWN, Kind, Value, Values, join, mapping, of, sequence
 
-
 T = TypeVar("T")
 
 

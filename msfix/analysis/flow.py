@@ -212,8 +212,7 @@ class Flow:
         loop = next((loop for loop in loops_around(scope, statement) if scope.contains(loop, use)), None)
         # A later round finds the value only if it does not bind the name afresh before it reads.
         return loop is not None and not all(
-            each and scope.contains(loop, each.node) and _stands_before(each, use)
-            for each in self._seen_by(use)
+            each and scope.contains(loop, each.node) and _stands_before(each, use) for each in self._seen_by(use)
         )
 
 

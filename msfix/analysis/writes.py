@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from .. import catalog
 from ..graph.calls import readable_arguments
-from ..graph.scopes import Function, Scope
+from ..graph.scopes import Function, Scope, last_name
 from .aliases import access_path, holders, origins, sources
 from .code import Code
-from .control import names_bound
+from .control import names_bound, names_read, position
 from .flow import name_of, stands_between
 from .values import Kind
 
@@ -50,16 +50,24 @@ def local_reader(code: Code, name: ast.Name, statement: ast.stmt) -> str:
     others = [binding for each, binding in given if not stands_between(each, binding, statement)]
     others += holders(code, name, statement)
     others = [each for each in others if name_of(each) != name.id]
-    reads = (use for use in code.flow.reads_after(statement, others) if _sees_change(code, use, name.id))
-    return next((use.id for use in reads), "")
+    reads = (use for use in code.flow.reads_after(statement, others) if _sees_items(code, use))
+    return next((use.id for use in reads if not _is_stored_back(code, name, use)), "")
 
 
-def _sees_change(code: Code, use: ast.Name, changed: str) -> bool:
-    """Whether a read looks at the items, and the changed value has not been stored back."""
-    if getattr(code.parent(use), "attr", "") in ("shape", "dtype", "ndim"):
-        return False
-    stores = (each for each in code.nodes(ast.Assign) if getattr(each.value, "id", "") == changed)
-    return not any(getattr(access_path(target)[0], "id", "") == use.id for each in stores for target in each.targets)
+def _sees_items(code: Code, use: ast.Name) -> bool:
+    match code.parent(use):
+        case ast.Attribute(_, "shape" | "dtype" | "ndim"):
+            return False
+        case ast.Subscript(whole, _, ast.Store()):
+            return whole is not use
+    return True
+
+
+def _is_stored_back(code: Code, changed: ast.Name, use: ast.Name) -> bool:
+    """Whether something like `use[i] = changed` follows a change."""
+    stores = (each for each in code.nodes(ast.Assign) if changed.id in names_read(each.value))
+    targets = (target for each in stores if position(each) > position(changed) for target in each.targets)
+    return any(isinstance(each, ast.Subscript) and last_name(access_path(each)[0]) == use.id for each in targets)
 
 
 def parameters_behind(code: Code, name: ast.Name) -> list[str]:
@@ -76,17 +84,12 @@ def calling_reader(code: Code, parameter: str) -> Reader | None:
         for caller, argument, statement in _passed_variables(code, function, name):
             is_replaced = argument.id in names_bound(statement) and isinstance(statement, ast.Assign)
             reads = () if is_replaced else caller.flow.reads_after(statement, caller.flow.reaching(argument))
-            is_read = any(_sees_change(caller, use, "") for use in reads if not _is_stored_to(caller, use))
+            is_read = any(_sees_items(caller, use) for use in reads)
             if reader := argument.id if is_read else local_reader(caller, argument, statement):
                 return Reader(reader, caller.scope)
             behind = ((caller.function, each) for each in parameters_behind(caller, argument))
             pending += (each for each in behind if each not in pending)
     return None
-
-
-def _is_stored_to(code: Code, use: ast.Name) -> bool:
-    parent = code.parent(use)
-    return isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store) and parent.value is use
 
 
 def _passed_variables(code: Code, function: Function, parameter: str) -> Iterator[tuple[Code, ast.Name, ast.stmt]]:

@@ -131,7 +131,14 @@ def statement_for(code: Proof, node: ast.AST) -> ast.stmt:
     return statement
 
 
-def check_order(code: Proof, node: ast.expr, statement: ast.AST, pure: bool, rebinds: Set[str] = frozenset(), is_private: bool = False) -> None:
+def check_order(
+    code: Proof,
+    node: ast.expr,
+    statement: ast.AST,
+    pure: bool,
+    rebinds: Set[str] = frozenset(),
+    is_private: bool = False,
+) -> None:
     """Refuse unless `node` may change places with all that its statement evaluates before it."""
     rebound = rebinds | names_bound(walrus.target for walrus in within(node, ast.NamedExpr))
     for earlier in evaluated_before(code, node, statement):

@@ -8,6 +8,7 @@ from msfix.analysis.aliases import access_path
 from msfix.analysis.control import names_read
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
+from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.rewrite import containers
 from msfix.rewrite.editor import Rewrite
@@ -16,36 +17,51 @@ from msfix.rule import Pattern, Problem
 
 _OWNERS = {"remove": Kind.SEQUENCE, "sort": Kind.SEQUENCE, "setdefault": Kind.DICT, "popitem": Kind.DICT}
 _PLAIN = (*NUMBERS, Kind.BOOL, Kind.STRING)
-# 1.9 has no `list.index`.
 _WITHOUT_FIRST = """
-    $place = [$index for $index in range(len($items)) if $items[$index] == $item][0]
+    $place = $search
     $items = $items[:$place] + $items[$place + 1:]
 """
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     match call.func:
-        case ast.Attribute(owner, method) if method in _OWNERS and isinstance(access_path(owner)[0], ast.Name):
+        case ast.Attribute(owner, method) if method in _OWNERS and _is_variable(code, owner):
             found = code.likely(owner)
-            if found.may_be(_OWNERS[method]):
-                message = f"In graph mode `{method}` fails, or silently leaves {code.quote(owner)} as it was."
-                fix = partial(_FIXES[method], call, owner) if method in _FIXES else None
-                yield Problem(call, message, fix, advice=_ADVICE[method], certain=found.are(_OWNERS[method]))
+            if not found.may_be(_OWNERS[method]):
+                return
+            message = f"In graph mode `{method}` fails, or silently leaves {code.quote(owner)} as it was."
+            problem = partial(Problem, call, message, advice=_ADVICE[method], certain=found.are(_OWNERS[method]))
+            if method == "remove":
+                yield problem(partial(remove, call, owner, has_index=False), fails=Compiler.V1_9)
+                yield problem(partial(remove, call, owner, has_index=True))
+            else:
+                yield problem(partial(_FIXES[method], call, owner) if method in _FIXES else None)
 
 
-def remove(call: ast.Call, items: ast.expr, rewrite: Rewrite) -> None:
+def _is_variable(code: Survey, owner: ast.expr) -> bool:
+    root = access_path(owner)[0]
+    return isinstance(root, ast.Name) and code.flow.is_local(root)
+
+
+def remove(call: ast.Call, items: ast.expr, rewrite: Rewrite, *, has_index: bool) -> None:
     statement = _statement(call, items, rewrite)
     if len(call.args) != 1:
         raise Refusal("it is not given one item")
     rewrite.code.require(call.args[0], *_PLAIN)
     rewrite.code.require_pure(call.args[0])
-    names = {"place": rewrite.fresh("place"), "index": rewrite.fresh("i", "index")}
-    rewrite.replace(statement, _WITHOUT_FIRST, items=items, item=call.args[0], **names)
+    build = partial(rewrite.expression, items=items, item=call.args[0])
+    if has_index:
+        search = build("$items.index($item)")
+    else:
+        search = build("[$i for $i in range(len($items)) if $items[$i] == $item][0]", i=rewrite.fresh("i", "index"))
+    rewrite.replace(statement, _WITHOUT_FIRST, items=items, search=search, place=rewrite.fresh("place"))
 
 
 def sort(call: ast.Call, items: ast.expr, rewrite: Rewrite) -> None:
     statement = _statement(call, items, rewrite)
     rewrite.code.require_pure(*call.keywords)
+    if any(each.arg != "reverse" and not isinstance(each.value, ast.Lambda) for each in call.keywords):
+        raise Refusal("the compiler may not take its key")
     rewrite.replace(statement, "$items = sorted($arguments)", items=items, arguments=[items, *call.keywords])
 
 
@@ -74,7 +90,7 @@ def setdefault(call: ast.Call, mapping: ast.expr, rewrite: Rewrite) -> None:
     hoist(rewrite, call, store, item, pure=False, rebinds=names_read(access_path(mapping)[0]))
 
 
-_FIXES = {"remove": remove, "sort": sort, "setdefault": setdefault}
+_FIXES = {"sort": sort, "setdefault": setdefault}
 _ADVICE = {
     "remove": "Build a new list without the item.",
     "sort": "Assign the result of `sorted`, or use `ops.sort` for Tensors.",
