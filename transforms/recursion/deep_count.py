@@ -16,8 +16,8 @@ from msfix.rule import Pattern, Problem
 from . import loops
 from .calls import ADVICE, MESSAGES, deciding_tests, own_calls, tensor_test
 
-# The compiler counts a branch as a call too.
-FEWEST_FRAMES, MOST_FRAMES = 1, 3
+# The compiler counts a branch as a call too, and so the code after an `if`.
+FEWEST_FRAMES, MOST_FRAMES = 2, 3
 
 
 def check(function: Function, code: Survey) -> Iterator[Problem]:

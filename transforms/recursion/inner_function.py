@@ -1,11 +1,15 @@
-"""Where no loop exists, the recursion moves into an inner function. Graph mode compiles that, unlike a method's."""
+"""Where no loop exists, a method's recursion moves into an inner function, which graph mode compiles.
+
+It does so only with one call on each path, and with no branch that uses the call's result.
+"""
 
 import ast
 
-from msfix.analysis.control import names_bound, without_docstring
+from msfix.analysis.control import always_leaves, loops_around, names_bound, names_read, within, without_docstring
 from msfix.errors import Refusal
+from msfix.graph.scopes import COMPREHENSIONS, Function
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.pieces import Hole
+from msfix.rewrite.pieces import Changes, Hole
 from msfix.rewrite.tail_calls import moves
 
 BODY = """
@@ -14,6 +18,15 @@ BODY = """
     $gap
     return $name($parameters)
 """
+# The test comes first, and each side makes the call.
+TEST_FIRST = """
+    if $test:
+        $call
+        $yes
+    $call
+    $no
+"""
+_BRANCHES = (ast.If, ast.IfExp, ast.While, ast.BoolOp, *COMPREHENSIONS)
 
 
 def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
@@ -22,17 +35,76 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
         raise Refusal("it takes * or ** arguments")
     if any(name.id == "super" for name in code.nodes(ast.Name)):
         raise Refusal("no loop can replace it, and `super` keeps it from moving into an inner function")
+    if calls_twice(function, calls):
+        raise Refusal("no loop can replace it, and a function that calls itself twice on one level hangs as it runs")
     body = without_docstring(function.body)
     passed = {call: moves(code, call) for call in calls}
     varying = names_bound(body).union(*passed.values())
     parameters = [each.arg for each in function.parameters if each.arg in varying]
     name = rewrite.fresh("recurse", "descend")
     changes: dict[ast.AST, Hole] = {}
-    for call in sorted(calls, key=lambda each: -len(list(function.ancestors(each)))):
+    for call in calls:
         if [each for each in parameters if each in passed[call]] != list(passed[call]):
             code.require_pure(*passed[call].values())
-        values = [rewrite.copy(passed[call].get(each, each), changes) for each in parameters]
+        values = [passed[call].get(each, each) for each in parameters]
         changes[call] = rewrite.expression("$name($values)", name=name, values=values)
-    rewrite.replace(
-        body, BODY, name=name, parameters=parameters, gap=rewrite.blank_lines(1), body=rewrite.block(body, changes)
-    )
+    for call in calls:
+        if branches_after(function, call):
+            changes |= _test_first(rewrite, call, changes)
+    moved = rewrite.block(body, changes)
+    rewrite.replace(body, BODY, name=name, parameters=parameters, body=moved, gap=rewrite.blank_lines(1))
+
+
+def calls_twice(function: Function, calls: list[ast.Call]) -> bool:
+    """Whether one level may make more than one call."""
+    for call in calls:
+        if loops_around(function, call) or any(isinstance(each, COMPREHENSIONS) for each in function.ancestors(call)):
+            return True
+        choices = [each for each in function.ancestors(call) if isinstance(each, ast.IfExp)]
+        untaken = [each.orelse if function.contains(each.body, call) else each.body for each in choices]
+        reached = within([function.statement_of(call) or call, *_after(function, call)], ast.Call)
+        is_test = any(function.contains(each.test, call) for each in choices)
+        if set(calls) & set(reached) - {call, *within([] if is_test else untaken, ast.Call)}:
+            return True
+    return False
+
+
+def branches_after(function: Function, call: ast.Call) -> bool:
+    """From 2.5 on this fails with "Side effect is undetectable"."""
+    return isinstance(function.statement_of(call), ast.If) or bool(within(_after(function, call), *_BRANCHES))
+
+
+def _after(function: Function, call: ast.Call) -> list[ast.stmt]:
+    """The statements that may run after the one that holds a call."""
+    found: list[ast.stmt] = []
+    for statement in function.ancestors(call):
+        if isinstance(statement, ast.stmt) and statement is not function.node:
+            block = function.block_of(statement)
+            rest = block[block.index(statement) :]
+            found += [] if always_leaves([statement]) else rest[1:]
+            if always_leaves(rest):
+                break
+    return found
+
+
+def _test_first(rewrite: Rewrite, call: ast.Call, changes: Changes) -> dict[ast.AST, Hole]:
+    """Move `half = f(n // 2)` into both sides of the branch that follows it."""
+    code = rewrite.code
+    refusal = Refusal("no loop can replace it, and a branch after the call keeps an inner function from compiling")
+    statement, later = code.scope.statement_of(call), _after(code.function, call)
+    choice: ast.stmt
+    others: list[ast.AST]
+    match statement, later:
+        case ast.Assign(), [ast.If(test, body, orelse) as choice, *rest] if always_leaves(body):
+            yes, no, others = rewrite.block(body), rewrite.block(orelse), [*body, *orelse, *rest]
+        case ast.Assign(), [ast.Return(ast.IfExp(test, first, second)) as choice]:
+            yes, no = (rewrite.statements("return $value", value=each) for each in (first, second))
+            others = [first, second]
+        case _:
+            raise refusal
+    is_next = code.scope.block_of(choice) is code.scope.block_of(statement)
+    if not is_next or within(others, *_BRANCHES) or names_read(test) & names_bound(statement):
+        raise refusal
+    code.require_pure(statement, test)
+    made = rewrite.block(statement, changes)
+    return {statement: [], choice: rewrite.statements(TEST_FIRST, test=test, call=made, yes=yes, no=no)}

@@ -4,14 +4,12 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from msfix.analysis.code import Code
 from msfix.analysis.proof import Proof
 from msfix.errors import Refusal
 from msfix.graph import framework
 from msfix.rewrite.editor import Rewrite
 
 from . import ascent, pair, repetition, tail, total
-from .counters import counter_moves
 from .levels import Levels
 from .shape import Recursion
 
@@ -46,16 +44,3 @@ def choose(code: Proof, calls: list[ast.Call]) -> Callable[[Rewrite], None]:
     if not levels.needed:
         return repetition.plan(code, levels)
     return total.plan(code, levels) or ascent.plan(code, levels)
-
-
-def may_exist(code: Code, calls: list[ast.Call]) -> bool:
-    """Whether a recursion has the shape of one of the loops, whatever its values turn out to be."""
-    try:
-        recursion = Recursion(code, calls)
-        if recursion.has_only_tail_calls:
-            return True
-        if recursion.calls_per_level == 2:
-            return len(recursion.changing) == 1 and all(counter_moves(recursion, call) for call in calls)
-        return Levels(recursion).needed <= counter_moves(recursion, calls[0]).keys()
-    except Refusal:
-        return False
