@@ -140,10 +140,13 @@ class Inlining:
             if theirs is ours or not (theirs or ours):
                 return name
         elif not theirs or self._is_bound_once(name, theirs):
-            if meaning == list(dict.fromkeys(code.names.named(name, code.scope))) and not _is_variable(ours):
-                return name
-            if len(meaning) == 1 and isinstance(meaning[0], External) and _is_spelled(meaning[0]):
-                return self.caller.spell(meaning[0].path)
+            is_same = meaning == list(dict.fromkeys(code.names.named(name, code.scope))) and not _is_variable(ours)
+            match meaning:
+                # An `ops` that nothing binds is taken for MindSpore's too, and still needs its import.
+                case [External(path) as outside] if _is_spelled(outside) and not (is_same and ours):
+                    return self.caller.spell(path)
+                case _ if is_same:
+                    return name
         if theirs and not theirs[0].scope.parent and home.module is not code.scope.module:
             return self._from_module(name, theirs)
         raise Refusal(f"`{name}` means something else in `{self.callee.name}` than it does here")
