@@ -16,7 +16,9 @@ _MARK = re.compile(
     r"(?:, ?(?P<column>\d{1,9})(?:~\d+)?)?"
 )
 _STACK_TITLE = re.compile("The function call stack|The Traceback of Net Construct Code")
-_NEXT_ITEM = re.compile(r'-{10}|#? ?\d* ?In file |File "|Traceback \(most|\(See file|\b\w{1,40}Error: ')
+_NEXT_ITEM = re.compile(r'(?<![<-])-{10}|#? ?\d* ?In file |File "|Traceback \(most|\(See file|\b\w{1,40}Error: ')
+# An UnboundLocalError lists the function up to the line that it means.
+_EXCERPT = re.compile(r"^(.*\S.*)\s*\n *~<-+HERE", re.MULTILINE)
 _CARETS = re.compile(r"\s[~^]*\^[~^]*(?:\s[^^]*)?$")
 _FRAMEWORK = re.compile(
     r"-packages/mindspore/|/mindspore/(nn|ops|common|train|graph|_\w+|mint|numpy|parallel|experimental)/"
@@ -86,6 +88,10 @@ def _slashes(path: str) -> str:
 def _quoted(text: str, offset: int) -> str:
     """The line of code after a frame or a mark: on a line of its own, between slashes, or in a flattened log."""
     following = text[offset : offset + 1000]
+    item = _NEXT_ITEM.split(text[offset : offset + 20_000], maxsplit=1)[0]
+    if "-HERE" in item:
+        # In a flattened log, the start of that line cannot be told.
+        return excerpt[1].strip() if "\n" in item and (excerpt := _EXCERPT.search(item)) else ""
     line = following.lstrip().partition("\n")[0].strip()
     if line.startswith("/"):
         return _NEXT_ITEM.split(line[1:], maxsplit=1)[0].rpartition("/")[0].strip()
