@@ -140,7 +140,7 @@ def test_a_path_in_chinese(ask, put, encoding):
         ),
         ("When handling script 'np.tanh(x.asnumpy()) in graph mode', the inputs should be constant", "host-call"),
         (
-            "Cannot join the return values of different branches, perhaps you need to make them equal.",
+            "Cannot join the return values of different branches.",
             "tensor-constant",
         ),
         ("RuntimeError: The parameter weight , its name 'weight' already exists.", "cell-list"),
