@@ -134,8 +134,8 @@ def test_a_path_in_chinese(ask, put, encoding):
     [
         ("UnboundLocalError: The local variable 'last' defined in the 'for' loop body cannot be used", "unbound-name"),
         (
-            "TypeError: In JIT strict mode, if need to modify a member attribute of a class with self.calls, the member "
-            "attribute must be of the Parameter type.",
+            "TypeError: In JIT strict mode, if need to modify a member attribute of a class with self.calls, "
+            "the member attribute must be of the Parameter type.",
             "attribute-write",
         ),
         ("When handling script 'np.tanh(x.asnumpy()) in graph mode', the inputs should be constant", "host-call"),
