@@ -11,6 +11,7 @@ from ..graph.index import Role
 from ..graph.reach import GraphCode
 from ..graph.referents import Expression, External, Instance, Referent, is_none, made_by
 from ..graph.scopes import Binding, Class, Function, Scope, Site, last_name
+from .control import without_docstring
 
 # These leave a function's arguments, result and effects as they are.
 _TRANSPARENT_DECORATORS = {
@@ -132,12 +133,14 @@ class Callees:
         """Whether a call in sight starts a function from outside its own recursion."""
         callers = {scope for _, scope in self.graph.callers.of(function) if scope is not function}
         in_graph = [scope for scope in callers if isinstance(scope, Function) and scope in self.graph]
-        if len(in_graph) < len(callers) or function not in self.graph:
+        if len(in_graph) < len(callers) or not self.graph.is_recursive(function):
             return bool(callers)
         return any(function not in self.graph.upstream([caller]) for caller in in_graph)
 
     def _run_by_all(self, referents: list[Referent], unreadable: Expression) -> list[Referent]:
         found = dict.fromkeys(each or unreadable for referent in referents for each in self._run_by(referent))
+        if found and all(map(_is_abstract, found)):
+            found[unreadable] = None
         has_hook = any(isinstance(each, Instance) and self._may_have_hook(each) for each in referents)
         return [*found, Hook(*unreadable)] if has_hook else list(found)
 
@@ -190,6 +193,16 @@ class Callees:
 
     def _mentions(self, method: str) -> Iterator[Site]:
         return (site for module in self.names.project.modules(Role.READ, method) for site in module.mentions(method))
+
+
+def _is_abstract(callee: Referent) -> bool:
+    """Whether a method only holds the place of a subclass's."""
+    if not isinstance(callee, Function) or not callee.receiver:
+        return False
+    match without_docstring(callee.body):
+        case [] | [ast.Raise() | ast.Pass() | ast.Expr(ast.Constant())]:
+            return True
+    return False
 
 
 def _is_super(node: ast.expr) -> bool:

@@ -9,7 +9,7 @@ from .. import catalog
 from ..graph.framework import words
 from ..graph.referents import Expression, External, Instance, Referent, is_none
 from ..graph.scopes import Binding, Class, Function, Module, Scope
-from .aliases import access_path, is_fresh, origins
+from .aliases import access_path, is_fresh, origins, shared_at
 from .callees import SEQUENTIAL, builds_operator, outside_name
 from .evidence import PROVED
 from .guards import ARRAY_ATTRIBUTES, TENSOR_ATTRIBUTES
@@ -105,7 +105,8 @@ class Region:
     def _owns(self, container: ast.expr) -> bool:
         root, keys = access_path(container)
         bindings = origins(self.code, root) if isinstance(root, ast.Name) else []
-        return bool(bindings) and all(self._has_made(each, len(keys)) for each in bindings)
+        is_made_here = bool(bindings) and all(self._has_made(each, len(keys)) for each in bindings)
+        return is_made_here and not (keys and shared_at(self.code, container))
 
     def _has_made(self, binding: Binding, depth: int) -> bool:
         if binding.node not in self.nodes:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .. import catalog
 from ..graph.names import Expression, External, Instance, Referent
 from ..graph.scopes import Class, Function, Module, Scope
-from . import library, operators
+from . import library, operators, weighing
 from .callees import SEQUENTIAL, Hook, builds_operator, outside_name
 from .evidence import PROVED, assumed
 from .guards import ARRAY_ATTRIBUTES
@@ -202,7 +202,9 @@ class Reader:
                 return TENSOR if self._gives_tensor(callee) else TENSOR.resting_on(assumed("the layers give a Tensor"))
             case Instance(External(), made) if builds_operator(callee.maker):
                 is_configured = not made or bool(made.args or made.keywords)
-                return library.function(name, self._given(call), is_configured)
+                found = library.function(name, self._given(call), is_configured)
+                is_cast = self.facts.casts_inputs and self.names.is_cell(callee.maker)
+                return weighing.without_float_dtype(found) if is_cast else found
         return self._method(call, call.func) if isinstance(call.func, ast.Attribute) else UNKNOWN
 
     def _is_plain(self, cls: Class) -> bool:

@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from ..graph.index import Role
 from ..graph.names import Expression
 from ..graph.reach import GraphCode
 from ..graph.scopes import DEFINITIONS, Binding, Class, Function, Module, Scope
@@ -67,6 +68,11 @@ class Facts:
 
     def result(self, function: Function) -> Values:
         return self._table.get(function)
+
+    @cached_property
+    def casts_inputs(self) -> bool:
+        """Whether the project may make a Cell cast its inputs to another float dtype."""
+        return bool(self.names.project.files(Role.READ, "to_float"))
 
     def kept(self, question: object, scope: Scope, work_out: Callable[[], T]) -> T:
         """The answer of another analysis for a scope, which holds for as long as these facts do."""
@@ -148,8 +154,11 @@ class Facts:
         if not is_complete:
             is_called = bool(given) and self.callees.is_called(function)
             found += weighing.from_unseen_callers(name, shown if is_called else NOTHING, default, is_input)
+        if is_input and self.casts_inputs:
+            found = list(weighing.without_float_dtype(found))
         found = self._as_observed(found, function, name)
         # `mask: Tensor = None` means that it is optional.
+        annotated = Reader(self, function).as_used(parameter, annotated)
         annotated = join([annotated, of(Kind.NONE) if default.may_be(Kind.NONE) else NOTHING])
         return self._as_survived(weighing.confirmed(found, annotated), binding, is_input)
 

@@ -139,13 +139,22 @@ def _tensor(left: Value, right: Value, dtype: str, shape: Shape | None) -> Value
 def _promoted(op: ast.operator, left: Value, right: Value) -> str:
     """The dtype of a result, where all versions agree on it."""
     tensor, other = (left, right) if left.kind is Kind.TENSOR else (right, left)
-    if not (other.kind in _SCALARS or (other.kind is Kind.TENSOR and other.dtype == tensor.dtype)):
+    if other.kind is Kind.TENSOR and other.dtype != tensor.dtype:
+        return _of_mixed(op, {tensor.dtype, other.dtype})
+    if other.kind not in (*_SCALARS, Kind.TENSOR):
         return ""
     if tensor.dtype == "bool_":
         is_logical = isinstance(op, ast.BitAnd | ast.BitOr | ast.BitXor) and other.kind in (Kind.TENSOR, Kind.BOOL)
         return "bool_" if is_logical else ""
     may_become_float = other.kind is Kind.FLOAT or isinstance(op, ast.Div)
     return "" if may_become_float and tensor.dtype not in FLOAT_DTYPES else tensor.dtype
+
+
+def _of_mixed(op: ast.operator, dtypes: set[str]) -> str:
+    floats, integers = dtypes & FLOAT_DTYPES, dtypes & {"int32", "int64"}
+    if floats and integers:
+        return floats.pop()
+    return "int64" if len(integers) == 2 and not isinstance(op, ast.Div) else ""
 
 
 def _broadcast(left: Value, right: Value) -> Shape | None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from ..graph.framework import FLOAT_DTYPES
 from .annotations import spelled
 from .evidence import PROVED, Basis, Evidence, assumed
 from .observed import RESULT, Seen
-from .values import TENSOR, UNKNOWN, Kind, Value, Values, join
+from .values import NOTHING, TENSOR, UNKNOWN, Kind, Value, Values, join
 
 
 def with_unreadable(name: str, shown: Values, default: Values, is_input: bool) -> list[Value]:
@@ -33,7 +34,27 @@ def _guess(name: str, values: Values, claim: str) -> list[Value]:
     annotation = spelled(values)
     basis = assumed(claim, f"{name}: {annotation}" if annotation else "")
     # No annotation settles a constant or a shape.
-    return [value._replace(basis=basis, detail_basis=assumed(claim)) for value in values]
+    return list(_rebased(values, basis, assumed(claim)))
+
+
+def _rebased(values: Values, basis: Basis, detail_basis: Basis) -> Values:
+    """Values whose items are a guess too, so that proof of a container proves nothing of what it holds."""
+    return Values(
+        value._replace(
+            basis=basis,
+            detail_basis=detail_basis,
+            items=value.items and _rebased(value.items, basis, detail_basis),
+            parts=value.parts and tuple(_rebased(part, basis, detail_basis) for part in value.parts),
+        )
+        for value in values
+    )
+
+
+def without_float_dtype(values: Iterable[Value]) -> Values:
+    return join(
+        [value._replace(dtype="") if value.kind is Kind.TENSOR and value.dtype in FLOAT_DTYPES else value]
+        for value in values
+    )
 
 
 def _without_none(values: Values) -> Values:
@@ -90,6 +111,9 @@ def _strengthened(value: Value, known: Value) -> Value:
     value = value._replace(basis=max(value.basis, known.basis), type=value.type or known.type)
     if known.items is not None and known.items.is_known and not _is_proved(value.items):
         value = value._replace(items=confirmed(value.items or UNKNOWN, known.items), parts=known.parts, keys=())
+    elif known.items is not None and value.items == NOTHING and value.detail_basis != PROVED:
+        # That it is empty is only a guess.
+        value = value._replace(items=known.items, parts=None)
     is_complete = value.dtype and value.shape is not None and value.detail_basis == PROVED
     if (known.dtype or known.shape is not None) and not is_complete:
         value = value._replace(dtype=known.dtype, shape=known.shape, detail_basis=known.detail_basis)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .. import catalog
 from ..graph.calls import readable_arguments
 from ..graph.scopes import Function, Scope, last_name
-from .aliases import access_path, holders, origins, sources
+from .aliases import access_path, holders, sources
 from .code import Code
 from .control import names_bound, names_read, position
 from .flow import name_of, stands_between
@@ -73,7 +73,7 @@ def _is_stored_back(code: Code, changed: ast.Name, use: ast.Name) -> bool:
 def parameters_behind(code: Code, name: ast.Name) -> list[str]:
     """The parameters whose argument, or an item of it, a variable may hold."""
     names = [name, *(each for each in sources(code, name) if isinstance(each, ast.Name))]
-    bindings = (binding for each in names for binding in origins(code, each))
+    bindings = (binding for each in names for binding in code.flow.reaching(each))
     return [name_of(each) for each in bindings if isinstance(each.node, ast.arg) and not code.scope.is_self(each.node)]
 
 

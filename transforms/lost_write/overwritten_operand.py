@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.aliases import origins
 from msfix.analysis.control import number
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
@@ -40,11 +39,10 @@ def _is_plain_tensor(code: Survey, name: ast.Name) -> bool:
 def _held(code: Survey, target: ast.Name) -> Iterator[ast.Name]:
     """The variable, and each one that is added to it while it is 0: the compiler drops that addition."""
     yield target
-    bindings = origins(code, target)
-    for binding in bindings if any(number(each.value) == 0 for each in bindings) else ():
-        match binding.statement:
-            case ast.AugAssign(ast.Name() as total, ast.Add(), ast.Name() as term):
-                if any(number(each.value) == 0 for each in code.flow.reaching(total)):
+    for binding in code.flow.reaching(target):
+        match binding.value or binding.statement:
+            case ast.AugAssign(ast.Name() as total, ast.Add(), term) | ast.BinOp(ast.Name() as total, ast.Add(), term):
+                if isinstance(term, ast.Name) and any(number(each.value) == 0 for each in code.flow.reaching(total)):
                     yield term
 
 
