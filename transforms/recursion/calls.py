@@ -3,9 +3,9 @@
 import ast
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import conditions_around, names_read, within
+from msfix.analysis.control import always_leaves, conditions_around, names_read, within
 from msfix.analysis.survey import Survey
-from msfix.graph.scopes import COMPREHENSIONS
+from msfix.graph.scopes import COMPREHENSIONS, Function
 
 ADVICE = "Keep the state in variables of a fixed shape, and update them in a `while` loop."
 MESSAGES = ("Exceed function call depth limit",)
@@ -30,6 +30,19 @@ def tensor_test(code: Survey, calls: list[ast.Call]) -> ast.expr | None:
     moved = names_read(within([each for call in calls for each in (*call.args, *call.keywords)], ast.BinOp))
     tests = deciding_tests(code, calls)
     return next((test for test in tests if code.is_tensor_test(test) or code.is_tensor_count(test, moved)), None)
+
+
+def statements_after(function: Function, call: ast.Call) -> list[ast.stmt]:
+    """The statements that may run after the one that holds a call."""
+    found: list[ast.stmt] = []
+    for statement in function.ancestors(call):
+        if isinstance(statement, ast.stmt) and statement is not function.node:
+            block = function.block_of(statement)
+            rest = block[block.index(statement) :]
+            found += [] if always_leaves([statement]) else rest[1:]
+            if always_leaves(rest):
+                break
+    return found
 
 
 def _is_on_same_object(code: Code, callee: ast.expr) -> bool:

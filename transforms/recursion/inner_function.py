@@ -12,6 +12,8 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Changes, Hole
 from msfix.rewrite.tail_calls import moves
 
+from .calls import statements_after
+
 BODY = """
     def $name($parameters):
         $body
@@ -62,7 +64,7 @@ def calls_twice(function: Function, calls: list[ast.Call]) -> bool:
             return True
         choices = [each for each in function.ancestors(call) if isinstance(each, ast.IfExp)]
         untaken = [each.orelse if function.contains(each.body, call) else each.body for each in choices]
-        reached = within([function.statement_of(call) or call, *_after(function, call)], ast.Call)
+        reached = within([function.statement_of(call) or call, *statements_after(function, call)], ast.Call)
         is_test = any(function.contains(each.test, call) for each in choices)
         if set(calls) & set(reached) - {call, *within([] if is_test else untaken, ast.Call)}:
             return True
@@ -71,27 +73,14 @@ def calls_twice(function: Function, calls: list[ast.Call]) -> bool:
 
 def branches_after(function: Function, call: ast.Call) -> bool:
     """From 2.5 on this fails with "Side effect is undetectable"."""
-    return isinstance(function.statement_of(call), ast.If) or bool(within(_after(function, call), *_BRANCHES))
-
-
-def _after(function: Function, call: ast.Call) -> list[ast.stmt]:
-    """The statements that may run after the one that holds a call."""
-    found: list[ast.stmt] = []
-    for statement in function.ancestors(call):
-        if isinstance(statement, ast.stmt) and statement is not function.node:
-            block = function.block_of(statement)
-            rest = block[block.index(statement) :]
-            found += [] if always_leaves([statement]) else rest[1:]
-            if always_leaves(rest):
-                break
-    return found
+    return isinstance(function.statement_of(call), ast.If) or bool(within(statements_after(function, call), *_BRANCHES))
 
 
 def _test_first(rewrite: Rewrite, call: ast.Call, changes: Changes) -> dict[ast.AST, Hole]:
     """Move `half = f(n // 2)` into both sides of the branch that follows it."""
     code = rewrite.code
     refusal = Refusal("no loop can replace it, and a branch after the call keeps an inner function from compiling")
-    statement, later = code.scope.statement_of(call), _after(code.function, call)
+    statement, later = code.scope.statement_of(call), statements_after(code.function, call)
     choice: ast.stmt
     others: list[ast.AST]
     match statement, later:

@@ -12,6 +12,8 @@ from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS
 from msfix.rewrite import tail_calls
 
+from .calls import statements_after
+
 # Statements to run, or the one expression to return.
 Body = Sequence[ast.stmt] | ast.expr
 _HIDE_A_CALL = (ast.BoolOp, ast.Try, ast.With, ast.Match, *COMPREHENSIONS)
@@ -98,6 +100,9 @@ class Recursion:
         parent = self.function.parent_of(node)
         if isinstance(parent, ast.IfExp):
             return node is not parent.test and self._is_tail(parent)
+        if isinstance(parent, ast.Expr) and isinstance(node, ast.Call):
+            returns_nothing = not any(each.value for each in self.function.nodes(ast.Return))
+            return returns_nothing and not statements_after(self.function, node)
         return isinstance(parent, ast.Return)
 
     @cached_property

@@ -46,7 +46,12 @@ class Writer:
             return on_return(value)
 
         def expand(statement: ast.stmt) -> Sequence[Part] | None:
-            return returning(statement.value) if isinstance(statement, ast.Return) else None
+            match statement:
+                case ast.Return(value):
+                    return returning(value)
+                case ast.Expr(value) if value in self.recursion.calls and self.recursion.has_only_tail_calls:
+                    return returning(value)
+            return None
 
         return [*returning(body)] if isinstance(body, ast.expr) else outline(self.rewrite, body, expand, changes)
 

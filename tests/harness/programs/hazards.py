@@ -37,6 +37,7 @@ def _consumer(pick, call):
         f"return x * sum({call})",
         f"return x * [value * 2 for value in {call}][-1]",
         f"values = list({call})\nreturn x * values[0] + values[-1]",
+        f"for gain, value in zip((3, 2), {call}):\n    x = x * value + gain\nreturn x",
     )
 
 
@@ -157,6 +158,7 @@ def effects(pick):
         Model("return ops.stack([each * self.w * x for each in self.stream(x)])", methods=stream),
         Model("for _, each in zip((1, 2), self.stream(x)):\n    x = each - self.w\nreturn x", methods=stream),
         Model("return self.w * x + sum(self.stream(x))", methods=stream),
+        Model("terms = self.stream(x)\nfor _ in (1, 2):\n    x = self.w * x - next(terms)\nreturn x", methods=stream),
         Model(f"done = any([({term}).sum() > -99 or k > 0 for k in (1, 2, 3)])\nreturn self.w * x * done"),
         Model(_joined(pick, "extra", "x.sum() > 0", term, 0) + "\nreturn x + extra"),
         Model(f"total = 0\nwhile n > 0:\n    total = total + {term}\n    n = n - 1\nreturn x + total"),
@@ -252,8 +254,15 @@ def operands(pick):
     table = "self.table = Parameter(Tensor([1, 1, 1], self.w.dtype), name='table', requires_grad=False)"
     layers = pick("reversed(self.layers)", "list(self.layers)[::-1]", "reversed(list(self.layers))")
     gains = pick("dict(a=2, b=3)", "__import__('collections').OrderedDict(a=2, b=3)")
+    reduced = pick("np.{}(x.asnumpy(), axis=0, keepdims=True)", "x.asnumpy().{}(axis=0, keepdims=True)")
+    reduced = reduced.format(pick("sum", "max", "mean"))
     return pick(
-        Model("return ms.mint.scatter_add(x, 0, Tensor([0, 0, 1]), x * 2) * self.w", dtypes=("float32",)),
+        Model(
+            f"return mint.scatter_add({pick('x', 'self.w')}, 0, Tensor([0, 0, 1]), x * 2) * x",
+            helpers="from mindspore import mint\n",
+            dtypes=("float32",),
+            is_differentiable=False,
+        ),
         Model(
             f"return ops.scatter_add(self.table, n % 3, {pick('1.0', 'x.sum()')}) * x",
             init=table,
@@ -267,7 +276,7 @@ def operands(pick):
             f"for layer in {layers}:\n    x = layer(x)\nreturn x", init=f"self.layers = nn.CellList([{DENSE}, {DENSE}])"
         ),
         Model(
-            f"return x * Tensor(np.{pick('sum', 'max', 'mean')}(x.asnumpy(), axis=0, keepdims=True))",
+            f"return x * Tensor({reduced})",
             helpers="import numpy as np\n",
             is_differentiable=False,
         ),

@@ -62,7 +62,16 @@ class Writer:
         return self.pick(*forms, *[f"self.tick({{}}, {next(self._numbers)})"] * effects).format(a)
 
     def block(self, depth=0):
-        shapes = [self.delete, self.generator, self.recursion, self.loop, self.branch, self.sugar, self.scatter]
+        shapes = [
+            self.delete,
+            self.generator,
+            self.schedule,
+            self.recursion,
+            self.loop,
+            self.branch,
+            self.sugar,
+            self.scatter,
+        ]
         parts = [
             self.pick(*shapes, *[self.nested] * (depth < 2))(depth) for _ in range(self.pick(1, 2) if not depth else 1)
         ]
@@ -105,6 +114,9 @@ class Writer:
         use = indent(f"{leave}x = x * 0.5 + ({self.vector(target)})")
         position = self.name()
         return self.pick(
+            f"x = x + len([{self.vector(target)} for {target} in {call}{self.pick('', ' if x.ndim == 1')}])",
+            f"{position} = {call}\nx = {self.vector()}\nfor {target} in {position}:\n{use}",
+            f"x = x + next({call}, x)",
             f"for {target} in {call}:\n{use}",
             f"for {position}, {target} in enumerate({call}):\n{use}\n    x = x + {position}",
             f"for {target}, {position} in zip({call}, (1, 2)):\n{use}",
@@ -113,6 +125,15 @@ class Writer:
             f"x = x + len(list({call}))",
             f"x = x + sum(({self.vector(own)}) * 2 for {own} in {call}{self.pick('', ' if x.ndim == 1')})",
         )
+
+    def schedule(self, depth):
+        function, own, stream = f"rates{next(self._numbers)}", self.pick(*NAMES[:-1]), self.name()
+        header = self.pick("while True:", "for k in range(9):", "for k in (1, 2, 3, 4, 5, 6):")
+        lines = self.shuffled([f"yield {self.vector(own)}", f"{own} = {self.vector(own)}"])
+        self.methods.append(f"def {function}(self, {own}):\n" + indent(f"{header}\n" + indent("\n".join(lines))))
+        use = self.pick(f"x = x * 0.5 + next({stream})", f"x = next({stream}) - ({self.vector()})")
+        rounds = self.pick(f"for _ in range(3):\n{indent(use)}", f"{use}\n{use}")
+        return f"{stream} = self.{function}({self.vector()})\n{rounds}"
 
     def recursion(self, depth):
         function, own = f"fold{next(self._numbers)}", self.pick(*NAMES)
