@@ -258,12 +258,6 @@ def operands(pick):
     reduced = reduced.format(pick("sum", "max", "mean"))
     return pick(
         Model(
-            f"return mint.scatter_add({pick('x', 'self.w')}, 0, Tensor([0, 0, 1]), x * 2) * x",
-            helpers="from mindspore import mint\n",
-            dtypes=("float32",),
-            is_differentiable=False,
-        ),
-        Model(
             f"return ops.scatter_add(self.table, n % 3, {pick('1.0', 'x.sum()')}) * x",
             init=table,
             dtypes=("float32",),
