@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from ..graph.scopes import Binding
 from .code import Code
-from .control import names_bound, position
+from .control import names_bound, names_read, position
 from .values import Values
+
+# What the compilers say when the values differ.
+JOIN_MESSAGES = ("Cannot join the return values", "(Type|Shape) Join Failed", "do not join")
 
 
 class Side(NamedTuple):
@@ -16,6 +19,13 @@ class Side(NamedTuple):
     node: ast.AST
     values: Values
     binding: Binding | None = None
+
+    @property
+    def source(self) -> ast.expr | Binding:
+        if self.binding:
+            return self.binding
+        assert isinstance(self.node, ast.expr)
+        return self.node
 
 
 class Join(NamedTuple):
@@ -37,11 +47,14 @@ def _columns(code: Code, node: ast.AST, test: ast.expr, values: list[ast.expr]) 
     """Tuples of one length meet item by item."""
     rows = [value.elts if isinstance(value, ast.Tuple) else [] for value in values]
     for column in zip(*rows, strict=True) if all(rows) and len(set(map(len, rows))) == 1 else [values]:
-        yield Join(node, test, [Side(leaf, code.values(leaf)) for value in column for leaf in _leaves(value)])
+        yield Join(node, test, [Side(leaf, code.likely(leaf)) for value in column for leaf in _leaves(value)])
 
 
 def _leaves(value: ast.expr) -> list[ast.expr]:
-    return _leaves(value.body) + _leaves(value.orelse) if isinstance(value, ast.IfExp) else [value]
+    """The values that a conditional expression chooses from. One that asks for a type stays whole."""
+    if not isinstance(value, ast.IfExp) or "isinstance" in names_read(value.test):
+        return [value]
+    return _leaves(value.body) + _leaves(value.orelse)
 
 
 def _of_expressions(code: Code) -> Iterator[Join]:
@@ -59,10 +72,10 @@ def _of_variables(code: Code) -> Iterator[Join]:
             earlier = [each for each in bindings if not code.scope.contains(branch, each.node)]
             if earlier == bindings or not code.flow.is_read_after(branch, name):
                 continue
-            if len({value.kind for value in code.kinds.held(earlier)}) > 1:
+            if len({value.kind for value in code.likely_held(earlier)}) > 1:
                 # Which of these reaches the branch is for the compiler to say.
                 bindings = [each for each in bindings if each not in earlier]
-            sides = [Side(each.value or each.node, code.kinds.held([each]), each) for each in bindings]
+            sides = [Side(each.value or each.node, code.likely_held([each]), each) for each in bindings]
             yield Join(branch, branch.test, sides, name)
 
 

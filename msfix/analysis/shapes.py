@@ -1,105 +1,318 @@
-"""Whether a loop keeps the shape of each value that it carries."""
+"""The layout of each expression of a function, from one walk over its statements."""
 
 import ast
-from enum import IntEnum
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from operator import or_
 
-from ..graph.calls import arguments
-from ..graph.scopes import Binding
+from .. import catalog
+from ..graph.framework import FLOAT_DTYPES, words
+from ..graph.scopes import Binding, Function, blocks
 from . import operations
+from .callees import outside_name
 from .code import Code
-from .control import Loop, within
-from .values import NUMBERS, Kind
+from .control import Loop, names_bound
+from .evidence import Basis, Evidence
+from .layouts import Layout, Merge, Promoted, Source, Term, known
+from .values import NUMBERS, Kind, Values, fact
+
+# The layout of each variable. None stands for a place that no path reaches.
+State = dict[str, Layout]
+
+_CASTS = words("astype cast to")
+_CHOICES = words("where select")
+_SUMS = words("sum cumsum")
+_BROADCASTS = words("add sub mul maximum minimum clip clamp clipbyvalue softmax logsoftmax")
+_KEEP_DTYPE = operations.RESHAPES | words("mean reducesum reducemean reducemax reducemin amax amin broadcastto")
 
 
-class Relation(IntEnum):
-    """How the shape of an expression follows that of one variable. An elementwise operation gives the highest."""
-
-    INDEPENDENT = 0
-    REDUCED = 1
-    SAME = 2
-    UNKNOWN = 3
-    CHANGED = 4
+def shapes(code: Code) -> "Shapes":
+    return code.kinds(Shapes)
 
 
-_CHANGING = ("pool", "concat", "pad", "slice", "resize", "upsample", "interpolate", "stack", "tile", "repeat", "cat")
+class Shapes:
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        # What an eager run has contributed.
+        self.observed: set[Basis] = set()
+        # For each Merge, what meets there. For a round, that is the start and then the end of the loop's body.
+        self.sides: dict[Merge, list[Layout]] = {}
+        self._before: dict[ast.AST | None, State] = {}
+        self._rounds: dict[ast.AST | None, State] = {}
+        self._jumps: list[dict[type, list[State]]] = []
+        self._bound: dict[ast.AST, list[tuple[str, Binding]]] = {}
+        self._held: dict[Binding, Layout] = {}
+        self._untracked = self._bound_out_of_order()
+        for name, bindings in code.scope.bindings.items():
+            for binding in bindings:
+                self._bound.setdefault(binding.statement, []).append((name, binding))
+        self._block(code.scope.body, self._bind(code.scope.node, {}))
 
+    def of(self, value: ast.expr | Binding) -> Layout:
+        if isinstance(value, Binding):
+            return self._held.get(value) or self._opaque(value.node, self.code.likely_held([value]))
+        statement = self.code.scope.statement_of(value)
+        return self._read(value, (self._rounds if isinstance(statement, ast.While) else self._before).get(statement, {}))
 
-def carried(code: Code, loop: Loop) -> dict[str, list[Binding]]:
-    """The variables that a loop hands from round to round or out at its end, with their bindings in the loop."""
-    found = {}
-    for name, bindings in code.scope.bindings.items():
-        inside = [b for b in bindings if b.statement is not loop and code.scope.contains(loop, b.node)]
-        if inside and (earlier := code.flow.before(loop, name)):
-            reads = (use for b in earlier for use in code.flow.uses(b) if code.scope.contains(loop, use))
-            if any(reads) or code.flow.is_read_after(loop, name):
-                found[name] = inside
-    return found
+    def before(self, statement: ast.stmt) -> State:
+        return self._before.get(statement, {})
 
+    def carried(self, loop: Loop) -> Iterator[tuple[str, Layout, Layout]]:
+        """Each variable that a loop may give another layout, with the one before and after the first round."""
+        for name in sorted(names_bound(loop.body)):
+            if (merge := Merge(loop, name, is_round=True)) in self._terms(self._rounds.get(loop, {}).get(name)):
+                start, end = self.sides[merge]
+                yield name, start, self.expected(end, settled=self._terms(start))
 
-def shape_change(code: Code, loop: Loop, unknown_too: bool) -> ast.AST | None:
-    """A place at which a loop changes a shape or a length, or, with `unknown_too`, may do so."""
-    for call in within(loop.body, ast.Call):
-        if getattr(call.func, "attr", "") in operations.MUTATING_METHODS and not code.operation(call):
-            return call
-    changing = {Relation.REDUCED, Relation.CHANGED, *[Relation.UNKNOWN] * unknown_too}
-    for name, bindings in carried(code, loop).items():
-        follow = _Follower(code, set(code.flow.before(loop, name)))
-        for binding in bindings:
-            found = code.kinds.held([binding])
-            relation = Relation.SAME if found.are(*NUMBERS, Kind.BOOL) else follow.binding(binding)
-            if found.may_be(Kind.SEQUENCE) or relation in changing:
-                return binding.statement
-    return None
+    def expected(self, layout: Layout, settled: Iterable[Term] = ()) -> Layout:
+        """A layout as it must be if the code is to compile, which wants the same on all paths that meet."""
+        kept = set(settled)
+        shape = self._resolved(layout.of_shape, set(), kept, "shape")
+        return shape | self._resolved(layout.of_dtype, set(), kept, "dtype")
 
+    def as_tensor(self, layout: Layout) -> Layout:
+        """The layout that a value which may be a Python number has wherever it is not."""
+        others = (merge for merge, sides in self.sides.items() if sum(not side.number for side in sides) != 1)
+        return self.expected(layout, settled=others)
 
-class _Follower:
-    def __init__(self, code: Code, origins: set[Binding], depth: int = 0) -> None:
-        self.code, self.origins, self.depth = code, origins, depth
-        self._known: dict[Binding, Relation] = {}
+    @staticmethod
+    def _terms(layout: Layout | None) -> frozenset[Term]:
+        return layout.shape | layout.dtype if layout else frozenset()
 
-    def binding(self, binding: Binding) -> Relation:
-        if binding in self.origins:
-            return Relation.SAME
-        if binding not in self._known:
-            self._known[binding] = Relation.INDEPENDENT
-            match binding.statement:
-                case _ if binding.value:
-                    self._known[binding] = self.of(binding.value)
-                case ast.AugAssign(target, _, value):
-                    self._known[binding] = max(self.of(target), self.of(value))
-                case ast.Assign(_, value) | ast.For(_, value):
-                    self._known[binding] = self.of(value) and Relation.UNKNOWN
-        return self._known[binding]
+    def _resolved(self, layout: Layout, seen: set[Term], settled: set[Term], part: str) -> Layout:
+        found, promotions = Layout(), []
+        pending: list[Term] = list(getattr(layout, part))
+        for term in pending:
+            if term in seen:
+                continue
+            seen.add(term)
+            if isinstance(term, Promoted):
+                promotions.append(term.by)
+            elif isinstance(term, Merge) and term not in settled:
+                first, *others = self.sides[term]
+                sides = [first] if term.is_round and not first.number else [first, *others]
+                pending += [each for side in sides for each in getattr(side, part)]
+                promotions += [first.number] if term.is_round and first.number is Kind.FLOAT else []
+            else:
+                found |= Layout(shape=frozenset([term])) if part == "shape" else Layout(dtype=frozenset([term]))
+        return reduce(Layout.promoted, sorted(promotions, key=str), found) if found.dtype else found
 
-    def of(self, node: ast.AST) -> Relation:
-        if isinstance(node, ast.Name):
-            return max(map(self.binding, self.code.flow.reaching(node)), default=Relation.INDEPENDENT)
-        inner = max(map(self.of, ast.iter_child_nodes(node)), default=Relation.INDEPENDENT)
+    # Statements
+
+    def _bound_out_of_order(self) -> set[str]:
+        """The variables that may change in the middle of a statement, or on a path that this walk does not follow."""
+        scope = self.code.scope
+        irregular = scope.nodes(ast.NamedExpr, ast.Try, ast.With, ast.Match)
+        shared = (name for name in scope.bindings if self.code.facts.rebindings(scope, name))
+        return {*names_bound(irregular), *shared, *scope.outer_names}
+
+    def _block(self, body: Sequence[ast.stmt], start: State) -> State | None:
+        state: State | None = start
+        for statement in body:
+            if state is not None:
+                self._before[statement] = state
+                state = self._statement(statement, state)
+        return state
+
+    def _statement(self, statement: ast.stmt, state: State) -> State | None:
+        match statement:
+            case ast.If(_, body, orelse):
+                return self._merged(statement, [self._block(body, state), self._block(orelse, state)])
+            case ast.For() | ast.While():
+                return self._loop(statement, state)
+            case ast.Break() | ast.Continue() if self._jumps:
+                self._jumps[-1][type(statement)].append(state)
+                return None
+            case ast.Return() | ast.Raise():
+                return None
+            case ast.Try() | ast.With() | ast.Match():
+                for block in blocks(statement):
+                    self._block(block, state)
+        return self._bind(statement, state)
+
+    def _bind(self, statement: ast.AST, state: State) -> State:
+        new = {}
+        for name, binding in self._bound.get(statement, ()):
+            if binding.value:
+                layout = self._read(binding.value, state)
+            elif isinstance(statement, ast.AugAssign):
+                sides = (self._read(side, state) for side in (statement.target, statement.value))
+                layout = self._arithmetic(statement, *sides)
+            else:
+                layout = self._opaque(binding.node, self.code.likely_held([binding]), self._is_quantity(name))
+            self._held[binding] = layout
+            if name not in self._untracked:
+                new[name] = layout
+        return state | new if new else state
+
+    def _is_quantity(self, name: str) -> bool:
+        """Whether a variable is compared by size, or moved by arithmetic. Nobody does either to a mask."""
+        for use in self.code.flow.reads.get(name, ()):
+            match parent := self.code.parent(use):
+                case ast.Compare(_, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
+                    return True
+                case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Div()) | ast.BinOp(_, ast.Mult(), ast.Constant()):
+                    if name in names_bound(getattr(self.code.scope.statement_of(parent), "targets", [])):
+                        return True
+                case ast.AugAssign(target, ast.Add() | ast.Sub() | ast.Div()) if target is use:
+                    return True
+        return False
+
+    def _loop(self, loop: Loop, start: State) -> State | None:
+        head, bound = start, names_bound(loop)
+        while True:
+            self._jumps.append({ast.Break: [], ast.Continue: []})
+            last = self._block(loop.body, self._bind(loop, head))
+            jumped = self._jumps.pop()
+            end = self._merged(loop.body[-1], [last, *jumped[ast.Continue]], "next ") or head
+            changed = {}
+            for name in bound & head.keys():
+                merge = Merge(loop, name, is_round=True)
+                changed[name] = _shared(merge, [head[name], end[name]])
+                self.sides[merge] = [start[name], end[name]]
+            if all(head[name] == layout for name, layout in changed.items()):
+                break
+            head = head | changed
+        self._rounds[loop] = head
+        return self._merged(loop, [self._block(loop.orelse, head), *jumped[ast.Break]])
+
+    def _merged(self, statement: ast.stmt, ends: list[State | None], prefix: str = "") -> State | None:
+        states = [state for state in ends if state is not None]
+        if len(states) < 2:
+            return states[0] if states else None
+        merged: State = reduce(or_, states)
+        for name in {name for state in states for name, layout in state.items() if layout is not merged[name]}:
+            merge = Merge(statement, prefix + name)
+            self.sides[merge] = [state[name] for state in states if name in state]
+            merged[name] = _shared(merge, self.sides[merge])
+        return merged
+
+    # Expressions
+
+    def _read(self, node: ast.expr, state: State) -> Layout:
         match node:
-            case _ if not inner:
-                return inner
-            case ast.Attribute(_, "shape" | "dtype" | "ndim" | "size"):
-                return Relation.INDEPENDENT
+            case ast.Name(name) if name in state and not self.code.scope.clause_binding(node):
+                return state[name]
+            case ast.BinOp():
+                # A long sum leans to the left, and is read without recursion.
+                chain = [node]
+                while isinstance(first := chain[-1].left, ast.BinOp):
+                    chain.append(first)
+                found = self._read(first, state)
+                for step in reversed(chain):
+                    found = self._arithmetic(step, found, self._read(step.right, state))
+                return found
+            case ast.UnaryOp(ast.USub() | ast.UAdd() | ast.Invert(), operand):
+                return self._read(operand, state)
             case ast.IfExp(_, body, orelse):
-                return max(self.of(body), self.of(orelse))
-            case ast.Subscript(_, index):
-                return Relation.CHANGED if within(index, ast.Slice) else Relation.REDUCED
-            case ast.Call():
-                return self._call(node, inner)
-        return inner
+                merge = Merge(self.code.scope.statement_of(node) or ast.Pass(), f"{node.lineno}:{node.col_offset}")
+                self.sides[merge] = [self._read(body, state), self._read(orelse, state)]
+                return _shared(merge, self.sides[merge])
+        values = self.code.likely(node)
+        whole = self._opaque(node, values)
+        return self._made(node, state, whole) if values.may_be(Kind.TENSOR) else whole
 
-    def _call(self, call: ast.Call, inner: Relation) -> Relation:
-        code, operation = self.code, self.code.operation(call)
-        if operation in operations.UNARY | operations.ELEMENTWISE | operations.SQUARE or code.builtin(call) == "abs":
-            return inner
-        if operation in operations.REDUCTIONS:
-            return Relation.REDUCED
-        if any(word in operation for word in _CHANGING):
-            return Relation.CHANGED
-        callees = code.names.callees(call, code.scope)
-        given = arguments(code.names, call, code.scope, callees[0]) if len(callees) == 1 and self.depth < 3 else None
-        if not given or inner is not Relation.SAME:
-            return Relation.UNKNOWN
-        origins = {callees[0].bindings[name][0] for name, value in given.items() if self.of(value) is Relation.SAME}
-        follow = _Follower(code.at(callees[0]), origins, self.depth + 1)
-        return max(map(follow.of, callees[0].nodes(ast.Return)), default=Relation.UNKNOWN)
+    def _made(self, node: ast.expr, state: State, whole: Layout) -> Layout:
+        """The layout of a Tensor that is made from others, where that says more than `whole` does."""
+        found = whole
+        match node:
+            case ast.Compare(left, [_], [right]):
+                found = (self._read(left, state) | self._read(right, state)).of_shape | known(dtype="bool_")
+            case ast.Subscript(table, index) if self.code.likely(table).is_tensor:
+                rows, key = self._read(table, state), self.code.likely(index)
+                is_one = key.are(Kind.INT) or (key.are(Kind.INT, Kind.TENSOR) and not self._read(index, state).shape)
+                found = rows.row if is_one and key.dtype != "bool_" else Layout(whole.shape, rows.dtype)
+            case ast.Call() if not any(isinstance(each, Function) for each in self.code.callees(node)):
+                found = self._call(node, state, whole)
+        shape = whole.shape if whole.has_known_shape else found.shape
+        return Layout(shape, whole.dtype if whole.known_dtype or found.number else found.dtype)
+
+    def _arithmetic(self, node: ast.BinOp | ast.AugAssign, left: Layout, right: Layout) -> Layout:
+        found = left | right
+        if isinstance(node.op, ast.MatMult):
+            return Layout(frozenset([Source(node)]), found.dtype)
+        if isinstance(node.op, ast.Div) and found.known_dtype and not found.is_float:
+            # Whole numbers divide to a float, except on 1.9.
+            return found | Layout(dtype=frozenset([Source(node, is_numeric=True)]))
+        return found | Layout(number=Kind.FLOAT) if isinstance(node.op, ast.Div) else found
+
+    def _call(self, call: ast.Call, state: State, whole: Layout) -> Layout:
+        code, given = self.code, [*call.args, *(keyword.value for keyword in call.keywords)]
+        operation, names = code.operation(call), set(map(outside_name, code.callees(call)))
+        api = catalog.find(names.pop()) if len(names) == 1 else None
+        if operation and not code.names.operation(call, code.scope) and isinstance(call.func, ast.Attribute):
+            api, given = catalog.method("Tensor", call.func.attr), [call.func.value, *given]
+        elif code.builtin(call) == "abs":
+            api = catalog.find("mindspore.ops.abs")
+        if not api or not given or any(isinstance(each, ast.Starred) for each in given):
+            return whole
+        first = self._read(given[0], state)
+        if operation in _CASTS and len(given) == 2:
+            return Layout(first.shape, self._dtype_in(given[1], state, whole).dtype)
+        if operation in ("zeros", "ones") and len(given) == 2:
+            return Layout(self._shape_in(given[0], state, whole).shape, self._dtype_in(given[1], state, whole).dtype)
+        if first.number or any(keyword.arg in ("dtype", None) for keyword in call.keywords):
+            return whole
+        if operation in _CHOICES and len(given) == 3 and not isinstance(getattr(call.func, "value", None), ast.Compare):
+            parts = [self._read(each, state) for each in given]
+            return Layout(reduce(or_, parts).shape, whole.dtype)
+        if operation in _BROADCASTS:
+            return reduce(or_, (self._read(each, state) for each in given if not code.likely(each).are(Kind.NONE)))
+        is_alone = len(given) == 1 and not self._is_configured(call)
+        shape = {"same": first.shape, "scalar": frozenset()}.get(api.shape if is_alone else "", whole.shape)
+        if operation in _SUMS and len(given) <= 2:
+            return Layout(shape, first.promoted(None).dtype)
+        if operation in _KEEP_DTYPE or (is_alone and api.dtype == "same"):
+            return Layout(shape, first.dtype)
+        if operation == "matmul" and len(given) == 2:
+            return Layout(shape, (first | self._read(given[1], state)).dtype)
+        return Layout(shape, first.promoted(Kind.FLOAT).dtype if is_alone and api.dtype == "float" else whole.dtype)
+
+    def _is_configured(self, call: ast.Call) -> bool:
+        """Whether a call runs a Primitive or a layer that was given options, which the catalog does not cover."""
+        makers = (getattr(each, "call", None) for each in self.code.callees(call))
+        return any(maker and (maker.args or maker.keywords) for maker in makers)
+
+    def _dtype_in(self, node: ast.expr, state: State, whole: Layout) -> Layout:
+        return self._read(node.value, state) if isinstance(node, ast.Attribute) and node.attr == "dtype" else whole
+
+    def _shape_in(self, node: ast.expr, state: State, whole: Layout) -> Layout:
+        match node:
+            case ast.Tuple([]):
+                return Layout()
+            case ast.Attribute(owner, "shape"):
+                return self._read(owner, state)
+            case ast.Subscript(ast.Attribute(owner, "shape"), ast.Slice(ast.Constant(1), None, None)):
+                return self._read(owner, state).row
+        return whole
+
+    def _opaque(self, node: ast.AST, values: Values, is_numeric: bool = False) -> Layout:
+        """The layout of a value that is not looked into: what the facts say, and for the rest a term of its own."""
+        found = fact(values, Evidence.OBSERVED)
+        self.observed |= {basis for basis in (found.basis, found.detail_basis) if basis.evidence is Evidence.OBSERVED}
+        if found.are(*NUMBERS, Kind.BOOL):
+            return Layout(number=Kind.FLOAT if found.may_be(Kind.FLOAT) else Kind.INT)
+        is_fixed = isinstance(node, ast.Name | ast.Attribute) and is_fixed_name(self.code, node)
+        is_float = found.is_tensor and all(value.dtype in FLOAT_DTYPES for value in found)
+        own = Layout(*[frozenset([Source(ast.unparse(node) if is_fixed else node, is_numeric or is_float)])] * 2)
+        if not found.is_tensor:
+            return own
+        sizes = tuple(size for size in found.shape or () if size is not None)
+        shape = known(sizes).shape if len(sizes) == found.rank else own.shape
+        return Layout(shape, known(dtype=found.dtype).dtype or own.dtype)
+
+
+def is_fixed_name(code: Code, node: ast.expr) -> bool:
+    """Whether an expression is a global or an attribute of `self` that is the same throughout a call."""
+    if isinstance(node, ast.Name):
+        return node.id not in code.scope.bindings and not code.scope.clause_binding(node) and code.is_stable(node)
+    return bool(code.own_attribute(node)) and code.is_stable(node)
+
+
+def _shared(merge: Merge, sides: list[Layout]) -> Layout:
+    """The terms that all sides have, and one for the rest if they differ."""
+    if all(side.number for side in sides):
+        return reduce(or_, sides)
+    parts = [[side.shape for side in sides], [side.dtype for side in sides]]
+    shape, dtype = (each[0] if len(set(each)) == 1 else frozenset.intersection(*each) | {merge} for each in parts)
+    return Layout(shape, dtype)

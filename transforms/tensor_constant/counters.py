@@ -1,252 +1,255 @@
-"""Making counters Tensors: follow each to every use, and cast it where it meets another value."""
+"""Making counters Tensors: follow each to every use, and cast it where it would change a result."""
 
 import ast
-from collections.abc import Collection, Iterator
+import struct
+from collections.abc import Iterable
 
-from msfix.analysis.code import Code
-from msfix.analysis.control import may_follow
+from msfix.analysis.control import may_follow, names_read, number, within
 from msfix.analysis.flow import name_of
-from msfix.analysis.values import ARITHMETIC, COMPARISONS, NUMBERS, Kind
+from msfix.analysis.proof import Proof
+from msfix.analysis.routes import Path, Route, Stop, is_converted, only_decides
+from msfix.analysis.values import ARITHMETIC, NUMBERS, Kind
 from msfix.errors import Refusal
-from msfix.graph.framework import FLOAT_DTYPES
-from msfix.graph.scopes import Binding, Function
-from msfix.rewrite.legacy.editor import Rewrite
-from msfix.rewrite.legacy.precedence import OPERATORS, Level, fit
-from msfix.rewrite.legacy.seeds import Witness
+from msfix.graph.scopes import Binding
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.pieces import Expression, Hole
+from msfix.rewrite.seeds import Seed, constant, when_tensors
+
+from .casts import cast_for, is_row_index
+from .numbers import sole_start, uses_from
 
 
-def dtype_of(code: Code, bindings: Collection[Binding]) -> str:
-    """The dtype that holds a Python number exactly."""
-    return "float64" if code.kinds.held(bindings).may_be(Kind.FLOAT) else "int64"
+class _Dtypes(Route[str]):
+    """A variable that holds a float at any of its reads is float64 throughout."""
+
+    def hold(self, code: Proof, binding: Binding, state: str, path: Path = ()) -> bool:
+        is_float = not path and any(code.likely(use).may_be(Kind.FLOAT) for use in code.flow.uses(binding))
+        return super().hold(code, binding, "float64" if is_float else self.bindings.get(binding, state), path)
 
 
 class Counters:
-    """The numbers that are Tensors from the statement `start` on, and the edits that keep each use meaning the same.
+    """The numbers that one fix makes int64 or float64 Tensors, and the edits that keep each use meaning the same."""
 
-    `followers` are the variables that the same fix gives the dtype of a partner.
-    """
+    def __init__(self, rewrite: Rewrite) -> None:
+        self.rewrite, self.code = rewrite, rewrite.code
+        self.changes: dict[ast.AST, Hole] = {}
+        # The expressions that are Tensors after the fix, each with its dtype.
+        self.reads: dict[ast.AST, str] = {}
+        self._route = _Dtypes()
+        # The variables that must be Tensors for the counters to become so.
+        self._guards: list[str] = []
+        self._accumulators: set[str] = set()
+        self._updates: dict[ast.AugAssign, None] = {}
+        self._casts: dict[ast.expr, Hole] = {}
+        self._floats: list[ast.expr] = []
+        self._started: set[Binding] = set()
+        self._compares_floats = False
+        self._may_stay_numbers = False
 
-    def __init__(self, rewrite: Rewrite, start: ast.AST, followers: Collection[str]) -> None:
-        self.rewrite, self.code, self.start, self.followers = rewrite, rewrite.code, start, followers
-        self.changes: dict[ast.AST, str] = {}
-        self._dtypes: dict[Binding, str] = {}
-        self._pending: list[Binding] = []
-        self._uses: dict[ast.Name, str] = {}
-        self._casts: dict[ast.expr, ast.expr] = {}
-        self._in_float: set[ast.Name] = set()
-        self._wrapped: dict[ast.expr, str] = {}
-        self._updates: list[ast.AugAssign] = []
+    def require_tensor_test(self, test: ast.expr, loop: ast.stmt | None = None) -> None:
+        """The counters are for a Tensor condition. If one variable decides whether it is, ask that before the loop."""
+        code = self.code
+        parts = [each for each in _conditions(test) if code.likely(each).may_be(Kind.TENSOR)]
+        if any(code.proved(each).is_tensor for each in parts):
+            return
+        if loop and not within(parts, ast.Call, ast.Attribute, ast.Subscript):
+            held = {name: code.likely_held(code.flow.before(loop, name)) for name in sorted(names_read(parts))}
+            self._guards = [name for name, values in held.items() if values.may_be(Kind.TENSOR)]
+            if len(self._guards) == 1 and code.flow.is_bound_before(loop, self._guards[0]):
+                self._may_stay_numbers = True
+                return
+        self._guards = []
+        # Where the test starts on a Python number, the compiler peels the first round off.
+        later = [value for each in parts for value in code.likely(each) if value.kind is Kind.TENSOR]
+        code.rely_on(max(value.basis for value in later))
 
-    def constant(self, value: str, dtype: str) -> str:
-        return f"{self.rewrite.spell('mindspore.Tensor')}({value}, {self.rewrite.spell(f'mindspore.{dtype}')})"
+    def guarded(self, tensor: Expression, value: Hole) -> Expression:
+        return when_tensors(self.rewrite, self._guards, tensor, value)
 
-    def add(self, bindings: Collection[Binding], dtype: str) -> None:
-        """Count these bindings as giving Tensors."""
-        self._pending += [binding for binding in bindings if binding not in self._dtypes]
-        self._dtypes = dict.fromkeys(bindings, dtype) | self._dtypes
+    def start(self, value: Hole, written: ast.expr | None, dtype: str = "int64") -> Expression:
+        return self.guarded(constant(self.rewrite, value, dtype, written), value)
 
-    def start_with(self, value: ast.expr, dtype: str) -> None:
-        """Have a number that starts a counter made a Tensor where it stands."""
-        self._wrapped[value] = dtype
+    def start_before(self, loop: ast.stmt, name: str, inside: list[Binding]) -> None:
+        """Convert a variable where it gets its first number, or else just before the loop."""
+        code, starts = self.code, self.code.flow.before(loop, name)
+        dtype, start = self._dtype([*starts, *inside]), sole_start(code, loop, name)
+        if start and all(self._is_at_hand(guard, start, loop) for guard in self._guards):
+            self.add([start, *inside])
+            return
+        if not code.flow.is_bound_before(loop, name):
+            raise Refusal(f"`{name}` may not be bound yet")
+        is_literal = all(number(each.value) is not None for each in starts)
+        value = self.start(name, None if is_literal else ast.Name(name), dtype)
+        self.rewrite.insert_before(loop, "$name = $value", name=name, value=value)
+        self._may_stay_numbers |= not all(each.statement in code.scope.block_of(loop) for each in starts)
+        self._started.update(starts)
+        for use in uses_from(code, loop, name):
+            self._route.add(code, use, dtype)
+        self.add(inside, dtype)
 
-    def write_out(self, update: ast.AST) -> None:
-        """Have `a += b` written as `a = a + b`, since on 2.10 the first changes a Tensor in place."""
-        if isinstance(update, ast.AugAssign) and update not in self._updates:
-            self._updates.append(update)
+    def _is_at_hand(self, name: str, start: Binding, loop: ast.stmt) -> bool:
+        assert isinstance(start.statement, ast.stmt)
+        return self.code.flow.before(start.statement, name) == self.code.flow.before(loop, name)
 
-    def apply(self) -> None:
-        code, rewrite = self.code, self.rewrite
-        while self._pending:
-            binding = self._pending.pop()
-            if name_of(binding) in code.flow.captured | code.scope.outer_names:
+    def add(self, bindings: list[Binding], dtype: str = "") -> None:
+        """Have some bindings of one variable give Tensors."""
+        for binding in bindings:
+            if not self._route.hold(self.code, binding, dtype or self._dtype(bindings)):
                 raise Refusal(f"another function reads `{name_of(binding)}`")
-            self.write_out(binding.statement)
-            for use in code.flow.uses(binding):
-                is_affected = code.scope.contains(self.start, use) or may_follow(code.scope, self.start, use)
-                if use not in self._uses and (is_affected or binding.value in self._wrapped):
-                    self._uses[use] = self._dtypes[binding]
-                    self._follow(use)
-        for value, dtype in self._wrapped.items():
-            if not any(code.scope.contains(value, use) for use in self._uses):
-                self.changes[value] = self.constant(rewrite.text(value), dtype)
-        self._write_casts()
-        for update in self._updates:
-            symbol, level = OPERATORS[type(update.op)]
-            left, right = (
-                rewrite.text(side, self.changes, fits)
-                for side, fits in ((update.target, level), (update.value, Level(level + 1)))
-            )
-            rewrite.replace(update, f"{rewrite.text(update.target)} = {left} {symbol} {right}")
-        for node, text in self.changes.items():
-            if not any(around in self.changes or around in self._updates for around in code.scope.ancestors(node)):
-                rewrite.replace(node, text)
 
-    def _is_number(self, node: ast.expr) -> bool:
-        if isinstance(node, ast.Name) and node.id in self.followers:
+    def _dtype(self, bindings: Iterable[Binding]) -> str:
+        """The dtype that holds a Python number exactly."""
+        return "float64" if self.code.require_held(bindings, *NUMBERS).may_be(Kind.FLOAT) else "int64"
+
+    def add_accumulator(self, name: str, inside: list[Binding], seed: Seed) -> None:
+        """Take note of a variable that the same fix starts as a Tensor like its partner."""
+        if not seed.unproved:
+            self._accumulators.add(name)
+        updates = [binding.statement for binding in inside if isinstance(binding.statement, ast.AugAssign)]
+        self._updates |= dict.fromkeys(updates)
+        uses = (use for binding in inside for use in self.code.flow.uses(binding))
+        if updates and any(_is_kept(self.code, self.code.parent(use), updates[0]) for use in uses):
+            self.code.assume(f"This assumes that nothing relies on {self.code.quote(updates[0])} working in place.")
+
+    # Following
+
+    def _follow(self) -> None:
+        for stop, dtype in self._route:
+            other, parent = stop.operand, stop.parent
+            self.reads[stop.node] = dtype
+            if stop.is_lost:
+                self._lost(stop)
+            elif isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.USub):
+                self._route.add_result(stop, dtype)
+            elif other and self._is_number(stop, other):
+                self._meets_number(stop, other, dtype)
+            elif other:
+                if cast := cast_for(self.rewrite, stop, other, dtype, self._accumulators):
+                    self._edit(stop)
+                    self._casts[stop.node] = cast
+            elif not (only_decides(stop.code, stop.node) or is_converted(stop) or is_row_index(stop)):
+                self._lost(stop)
+
+    def _is_number(self, stop: Stop, other: ast.expr) -> bool:
+        if names_read(other) & self._accumulators or not stop.code.likely(other).are(*NUMBERS, Kind.BOOL):
             return False
-        return self.code.values(node).are(*NUMBERS, Kind.BOOL)
+        return bool(stop.code.require(other))
 
-    def _follow(self, use: ast.Name) -> None:
-        """Take in the other numbers that reach a use, and see where the arithmetic around it leads."""
-        code = self.code
-        for other in code.flow.reaching(use):
-            if other not in self._dtypes and code.kinds.held([other]).may_be(*NUMBERS):
-                if other.value:
-                    self._wrapped[other.value] = self._uses[use]
-                elif not isinstance(other.statement, ast.AugAssign):
-                    raise Refusal(f"`{use.id}` may still be a Python number on line {use.lineno}")
-                self.add([other], self._uses[use])
-        is_mixed = not code.values(use).is_number
-        node: ast.expr = use
-        while True:
-            parent = code.parent(node)
-            if isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.USub):
-                node = parent
-                continue
-            partner = other_operand(parent, node)
-            if partner is None or not isinstance(parent, ast.BinOp | ast.AugAssign):
-                self._arrives(node, use)
-                return
-            if not (self._is_number(partner) or (is_mixed and code.values(partner).may_be(*NUMBERS))):
-                self._cast(node, partner, use)
-                return
-            if type(parent.op) not in ARITHMETIC and not _is_exact_power(code, parent):
-                raise Refusal(f"{code.quote(parent)} is not exact on Tensors")
-            if not is_mixed and (isinstance(parent.op, ast.Div) or code.values(partner).may_be(Kind.FLOAT)):
-                self._in_float.add(use)
-            if isinstance(parent, ast.AugAssign):
-                self._assigned(parent.target, use)
-                return
-            node = parent
+    def _lost(self, stop: Stop) -> None:
+        if stop.code.scope in self.code.graph:
+            raise Refusal(f"{stop.place} may need a Python number")
+        self.code.assume(f"This assumes that {stop.place} gives the same for a Tensor as for a number.")
 
-    def _cast(self, node: ast.expr, partner: ast.expr, use: ast.Name) -> None:
-        if not self.code.values(use).is_number:
-            raise Refusal(
-                f"`{use.id}` is a Tensor in some calls and an int in others, and meets {self.code.quote(partner)}"
-            )
-        self._casts[node] = partner
-        if node is getattr(self.code.parent(node), "target", None):
-            self.write_out(self.code.parent(node))
+    def _edit(self, stop: Stop) -> None:
+        if stop.code.scope is not self.code.scope:
+            raise Refusal(f"{stop.place}, in another function, would need a cast")
 
-    def _assigned(self, target: ast.expr, use: ast.Name) -> None:
-        if not isinstance(target, ast.Name):
-            raise Refusal(f"`{use.id}` is stored in {self.code.quote(target)}")
-        if target.id in self.followers and self.code.values(use).is_number:
-            raise Refusal(f"`{target.id}` takes both `{use.id}` and Tensors of another dtype")
-        binding = [each for each in self.code.scope.bindings[target.id] if each.node is target]
-        if target.id not in self.followers:
-            self.add(binding, dtype_of(self.code, binding))
+    def _meets_number(self, stop: Stop, other: ast.expr, dtype: str) -> None:
+        """Arithmetic with floats is done in float64, as Python does it."""
+        code, parent = stop.code, stop.parent
+        is_float = code.likely(other).may_be(Kind.FLOAT)
+        if is_float and stop.code.scope is self.code.scope:
+            self._floats.append(other)
+        if isinstance(parent, ast.Compare):
+            self._compares_floats |= dtype == "float64"
+            if not only_decides(code, parent):
+                raise Refusal(f"the truth of {stop.place} is used as a value")
+            return
+        assert isinstance(parent, ast.BinOp | ast.AugAssign)
+        is_float |= isinstance(parent.op, ast.Div)
+        is_square = isinstance(parent.op, ast.Pow) and other.col_offset > stop.node.col_offset and number(other) == 2
+        is_exact = isinstance(parent.op, ast.Pow) and (is_square or is_float or dtype == "float64")
+        if type(parent.op) not in ARITHMETIC and not is_exact:
+            raise Refusal(f"{stop.place} is not exact on Tensors")
+        if is_float and dtype == "int64":
+            self._edit(stop)
+            self._casts[stop.node] = self.rewrite.spell("mindspore.float64")
+        self._route.add_result(stop, "float64" if is_float else dtype)
 
-    def _arrives(self, node: ast.expr, use: ast.Name) -> None:
-        """Accept a place where an equal Tensor serves as well as the number did."""
-        code = self.code
-        parent = code.parent(node)
-        bound = [each for bindings in code.scope.bindings.values() for each in bindings if each.value is node]
-        if bound and len(bound) == len(getattr(bound[0].statement, "targets", [node])):
-            for binding in bound:
-                assert isinstance(binding.node, ast.expr)
-                self._assigned(binding.node, use)
-        elif isinstance(parent, ast.Compare) and len(parent.ops) == 1 and type(parent.ops[0]) in COMPARISONS:
-            other = parent.left if node is not parent.left else parent.comparators[0]
-            if code.values(node).may_be(Kind.FLOAT) and not self._is_number(other):
-                self._cast(node, other, use)
-            if not _only_decides(code, parent) and self._is_number(other):
-                raise Refusal(f"the truth of {code.quote(parent)} is used as a value")
-        elif not any(serves(code, node) for serves in (_only_decides, _is_returned, _is_type_test, _picks_a_row)):
-            raise Refusal(f"`{use.id}` must be a Python number in {code.quote(parent)}")
+    # Writing
 
-    def _write_casts(self) -> None:
-        """Arithmetic with floats is done in float64, as Python does it. Its result then takes the partner's dtype."""
+    def write(self) -> None:
         code, rewrite = self.code, self.rewrite
-        for use in self._in_float:
-            if self._uses[use] == "int64":
-                self.changes[use] = f"{rewrite.text(use)}.astype({rewrite.spell('mindspore.float64')})"
-        for node, partner in self._casts.items():
-            divides = isinstance(getattr(code.parent(node), "op", None), ast.Div)
-            is_float = divides or code.values(node).may_be(Kind.FLOAT)
-            if code.values(partner).dtype not in (("bool_",) if is_float else ("bool_", "int64")):
-                self.changes[node] = f"{rewrite.atom(node, self.changes)}.astype({self._dtype(partner, is_float)})"
+        self._follow()
+        while joining := self._other_numbers():
+            self.add(joining)
+            self._follow()
+        for binding, dtype in self._route.bindings.items():
+            if binding.scope is code.scope and binding not in self._started:
+                self._write_binding(binding, dtype)
+            elif isinstance(binding.statement, ast.AugAssign) and binding.scope is not code.scope:
+                raise Refusal(f"another function would change the counter in place, on line {binding.statement.lineno}")
+        if self._compares_floats:
+            for each in self._floats:
+                if each not in self.reads and not _is_float32(code.proved(each).constant):
+                    self.changes[each] = constant(rewrite, each, "float64", each)
+        for node in sorted(self._casts, key=lambda each: len(within(each, ast.expr))):
+            template = "mindspore.ops.cast($value, $dtype)" if self._may_stay_numbers else "$value.astype($dtype)"
+            value = rewrite.copy(node, self.changes)
+            self.changes[node] = rewrite.expression(template, value=value, dtype=self._casts[node])
+            if isinstance(update := code.parent(node), ast.AugAssign) and update.target is node:
+                self._updates[update] = None
+        for update in self._updates:
+            write_out(rewrite, update, self.changes)
+        for node, new in self.changes.items():
+            if not any(around in self.changes or around in self._updates for around in code.scope.ancestors(node)):
+                rewrite.replace(node, rewrite.copy(new))
 
-    def _dtype(self, partner: ast.expr, is_float: bool) -> str:
-        statement = self.code.scope.statement_of(partner)
-        assert statement
-        match partner:
-            case ast.Subscript(table, ast.Name()) if self.code.values(table).is_tensor:
-                partner = table
-        witness = Witness(self.rewrite, statement, tensors=self.followers).of(partner)
-        if not witness:
-            raise Refusal(f"the dtype of {self.code.quote(partner)} is not at hand")
-        if is_float and self.code.values(partner).dtype not in FLOAT_DTYPES and not witness.endswith(" * 1.0"):
-            witness = f"{fit(witness, Level.PRODUCT)} * 1.0"
-        return f"{fit(witness, Level.ATOM)}.dtype"
+    def _other_numbers(self) -> list[Binding]:
+        """The numbers that reach a read of a counter by another way, and so must be Tensors as well."""
+        held = self._route.bindings
+        uses = (use for binding in held if binding.scope is self.code.scope for use in self.code.flow.uses(binding))
+        for use in uses:
+            reaching = self.code.flow.reaching(use)
+            if any(each not in held and each not in self._started for each in reaching):
+                if use.id in self._accumulators:
+                    raise Refusal(f"`{use.id}` takes both a counter and other Tensors")
+                return reaching
+        return []
 
+    def _write_binding(self, binding: Binding, dtype: str) -> None:
+        if isinstance(binding.statement, ast.AugAssign):
+            self._updates[binding.statement] = None
+        elif binding.value:
+            for value in _choices(binding.value):
+                self._write_value(value, dtype)
+        elif not isinstance(binding.statement, ast.For):
+            self._may_stay_numbers = True
 
-def other_operand(parent: ast.AST, node: ast.expr) -> ast.expr | None:
-    match parent:
-        case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right):
-            return right if node is left else left
-    return None
-
-
-def _only_decides(code: Code, node: ast.AST) -> bool:
-    """Whether only the truth of a value matters."""
-    parent = code.parent(node)
-    if isinstance(parent, ast.BoolOp) or (isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)):
-        return _only_decides(code, parent)
-    return isinstance(parent, ast.If | ast.While | ast.IfExp) and node is parent.test
-
-
-def _is_exact_power(code: Code, node: ast.BinOp | ast.AugAssign) -> bool:
-    """Whether this is a float to some power, which is worked out in float64."""
-    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow) and code.values(node.left).are(Kind.FLOAT)
-
-
-def _picks_a_row(code: Code, node: ast.expr) -> bool:
-    """Whether a counter that only rises from zero or more indexes a Tensor. A negative one gets a wrong gradient."""
-    parent = code.parent(node)
-    item = code.parent(parent) if isinstance(parent, ast.Tuple) else parent
-    if not isinstance(node, ast.Name) or not isinstance(item, ast.Subscript) or not isinstance(item.ctx, ast.Load):
-        return False
-    others = [each for each in getattr(item.slice, "elts", ()) if each is not node]
-    is_plain = all(isinstance(each, ast.Slice) for each in others) and code.values(item.value).is_tensor
-    return is_plain and all(_never_falls(code, binding) for binding in code.scope.bindings[node.id])
-
-
-def _never_falls(code: Code, binding: Binding) -> bool:
-    match binding.value or binding.statement:
-        case ast.BinOp(ast.Name(name), ast.Add(), step) | ast.AugAssign(ast.Name(name), ast.Add(), step):
-            parts = [step] if name == name_of(binding) else []
-        case ast.For(_, ast.Call(_, parts) as source) if code.builtin(source) == "range":
-            parts = [*parts[:1], *parts[2:]] if len(parts) > 1 else [ast.Constant(0)]
-        case _:
-            parts = [binding.value] if binding.value else []
-    sizes = [code.values(part).constant for part in parts]
-    return bool(sizes) and all(isinstance(size, int) and size >= 0 for size in sizes)
+    def _write_value(self, value: ast.expr, dtype: str) -> None:
+        given = self._route.states(value)
+        if not given:
+            self.changes[value] = self.start(value, value, dtype)
+        elif dtype == "float64" and "float64" not in given:
+            self._casts[value] = self.rewrite.spell("mindspore.float64")
 
 
-def _is_type_test(code: Code, node: ast.AST) -> bool:
-    """Whether a value is part of `Tensor(n, dtype) if isinstance(n, int) else n`, which serves either type."""
-    choice = next((each for each in code.scope.ancestors(node) if isinstance(each, ast.IfExp)), None)
-    return bool(choice and code.builtin(choice.test) == "isinstance" and code.values(choice).is_tensor)
+def write_out(rewrite: Rewrite, update: ast.AugAssign, changes: dict[ast.AST, Hole]) -> None:
+    """`a += b` becomes `a = a + b`, since on 2.10 the first changes a Tensor in place, even a constant."""
+    value = rewrite.operation(rewrite.copy(update.target, changes), update.op, rewrite.copy(update.value, changes))
+    rewrite.replace(update, rewrite.assignment([update.target], value))
 
 
-def _is_returned(code: Code, node: ast.expr, depth: int = 0) -> bool:
-    """Whether a value leaves the graph, with nothing on the way that could tell a Tensor from a number."""
-    parent = code.parent(node)
-    if isinstance(parent, ast.Tuple | ast.List):
-        return _is_returned(code, parent, depth)
-    if isinstance(parent, ast.Return) and isinstance(code.scope, Function) and depth < 4:
-        return all(_is_returned(view, call, depth + 1) for view, call in _calls_in_graph(code))
-    if depth and isinstance(parent, ast.BinOp):
-        other = other_operand(parent, node)
-        return other is not None and code.values(other).dtype in FLOAT_DTYPES and code.values(node).are(Kind.INT)
-    if depth and isinstance(parent, ast.Assign):
-        stored = [each for bindings in code.scope.bindings.values() for each in bindings if each.statement is parent]
-        return bool(stored) and all(_is_returned(code, use, depth) for each in stored for use in code.flow.uses(each))
-    return bool(depth) and isinstance(parent, ast.Compare | ast.Expr)
+def _conditions(test: ast.expr) -> list[ast.expr]:
+    match test:
+        case ast.BoolOp(_, parts):
+            return [each for part in parts for each in _conditions(part)]
+        case ast.UnaryOp(ast.Not(), operand):
+            return _conditions(operand)
+    return [test]
 
 
-def _calls_in_graph(code: Code) -> Iterator[tuple[Code, ast.expr]]:
-    for node, scope in code.graph.references.get(code.function, ()):
-        if isinstance(node, ast.expr):
-            yield code.at(scope), code.at(scope).call_of(node) or node
+def _choices(value: ast.expr) -> list[ast.expr]:
+    return _choices(value.body) + _choices(value.orelse) if isinstance(value, ast.IfExp) else [value]
+
+
+def _is_kept(code: Proof, parent: ast.AST, update: ast.AugAssign) -> bool:
+    """Whether a read gives the Tensor itself to another name or a container, before it is updated again."""
+    is_stored = isinstance(parent, ast.Assign | ast.Tuple | ast.List | ast.Dict)
+    is_left = isinstance(code.scope.statement_of(parent), ast.Return)
+    return is_stored and not is_left and may_follow(code.scope, parent, update)
+
+
+def _is_float32(value: float | None) -> bool:
+    """Whether a float survives the rounding that MindSpore gives a Python number, even beside a float64 Tensor."""
+    return value is not None and abs(value) < 1e38 and struct.unpack("f", struct.pack("f", value))[0] == value

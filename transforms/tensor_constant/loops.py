@@ -1,180 +1,155 @@
-"""Numbers that a loop carries, where a Tensor ends the loop or it is too long to unroll."""
+"""Keeping a loop rolled: each number that it carries becomes a Tensor, and a `for` becomes a `while`."""
 
 import ast
-from collections.abc import Iterator
-from functools import partial
 
-from msfix.analysis.code import Code
-from msfix.analysis.control import Loop, jumps, names_bound, names_read, number, position
-from msfix.analysis.effects import is_pure
-from msfix.analysis.shapes import carried, shape_change
-from msfix.analysis.values import NUMBERS, Kind
-from msfix.compilers import Compiler
+from msfix.analysis import operations
+from msfix.analysis.control import Loop, is_endless, jumps, names_bound, names_read, number, within
+from msfix.analysis.loops import carried, changed_layouts, unknown_layouts
+from msfix.analysis.proof import Proof
+from msfix.analysis.routes import Route, only_decides
+from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
-from msfix.rewrite.legacy.editor import Rewrite
-from msfix.rewrite.legacy.precedence import Level, fit
-from msfix.rewrite.legacy.seeds import seed_before, sole_start
-from msfix.rule import Problem
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.pieces import Block, Hole
 
-from .counters import Counters, dtype_of
-from .endless import constant_counters, is_counted, keep_rolled
-from .rounds import range_arguments, too_long
+from .carried import Variables, constant_counters, range_arguments
+from .counters import Counters
+from .numbers import seed_before, sole_start
 
-
-def check(code: Code, handled: set[str]) -> Iterator[Problem]:
-    loops: list[Loop] = [*code.nodes(ast.While), *(each for each in code.nodes(ast.For) if range_arguments(code, each))]
-    bounds = {loop: _tensor_bound(code, loop) for loop in sorted(loops, key=position)}
-    # A bound that is an int in some calls is unrolled in those.
-    dynamic = [loop for loop, bound in bounds.items() if bound and code.values(bound).is_tensor]
-    longest = too_long(code, dynamic) if loops else None
-    for loop, bound in bounds.items():
-        if loop is longest:
-            message, fails = "Unrolled, this loop exceeds the call depth limit.", Compiler.ALL
-        elif bound and isinstance(loop, ast.For):
-            if not code.values(bound).is_surely_tensor:
-                continue
-            message, fails = "`range` does not take a Tensor in graph mode.", Compiler.ALL
-        elif bound and (counters := constant_counters(code, loop)):
-            message = f"The constant `{min(counters)}` makes the compiler unroll this loop without end."
-            message, fails = message + code.assumption(bound), Compiler.ALL
-        elif bound and (numbers := _carried_numbers(code, loop, certain=True)):
-            grows = [name for name, inside in numbers.items() if not code.kinds.held(inside).is_number]
-            why = "becomes a Tensor in" if grows else "makes 1.9 unroll, without end,"
-            name = (grows or list(numbers))[0]
-            message = f"The Python number `{name}` {why} a loop that a Tensor ends.{code.assumption(bound)}"
-            fails = Compiler.ALL if grows else Compiler.V1_9
-        else:
-            continue
-        # A test that starts on Python numbers lets the compiler peel the first round off.
-        is_certain = loop is longest or not bound or code.values(bound).is_tensor
-        handled.update(_carried_numbers(code, loop))
-        yield Problem(loop, message, partial(fix, loop, bound), fails=fails, certain=is_certain)
+_COUNTED = """
+    $start
+    while $goes_on:
+        $first
+        $body
+        $last
+"""
 
 
-def _tensor_bound(code: Code, loop: Loop) -> ast.expr | None:
-    """The Tensor that decides when a loop ends."""
-    if isinstance(loop, ast.For):
-        return next((each for each in range_arguments(code, loop) if code.values(each).may_be(Kind.TENSOR)), None)
-    return None if is_counted(code, loop) else code.tensor_bound(loop)
-
-
-def _carried_numbers(code: Code, loop: Loop, certain: bool = False) -> dict[str, list[Binding]]:
-    """The carried variables that may be numbers as the loop starts, or with `certain` those that are."""
-    found = {}
-    for name, inside in carried(code, loop).items():
-        starts = [binding for binding in code.flow.before(loop, name) if binding not in inside]
-        start = code.kinds.held(starts)
-        if start.is_number or (
-            start.may_be(*NUMBERS) and (not certain or any(code.kinds.held([b]).is_number for b in starts))
-        ):
-            found[name] = inside
-    return found
-
-
-def fix(loop: Loop, bound: ast.expr | None, rewrite: Rewrite) -> None:
-    code = rewrite.code
-    is_surely_dynamic = bound and code.values(bound).is_surely_tensor
-    if change := shape_change(code, loop, unknown_too=not is_surely_dynamic):
-        raise Refusal(f"{code.quote(change)} may change a shape, which only an unrolled loop can do")
+def roll(loop: Loop, bound: ast.expr | None, numbers: Variables, rewrite: Rewrite) -> None:
+    """`bound` is the Tensor that ends the loop, if there is one yet."""
+    code, counters = rewrite.code, Counters(rewrite)
     if loop.orelse:
         raise Refusal("the loop has an `else`")
-    numbers = _carried_numbers(code, loop)
-    either = _int_or_tensor(code, loop, numbers)
-    counting = {name for name, inside in numbers.items() if code.kinds.held(inside).is_number}
-    accumulators = [name for name in numbers if name not in counting and name not in either]
-    counters = Counters(rewrite, loop, [*accumulators, *either])
-    for name in [*either, *(name for name in numbers if name in counting and name not in either)]:
-        starts = code.flow.before(loop, name)
-        dtype = dtype_of(code, [*starts, *numbers.get(name, ())])
-        counters.add([*starts, *(numbers.get(name, ()) if name in either else ())], dtype)
-        _start_counter(counters, loop, name, dtype)
-    for name in accumulators:
-        seed_before(
-            rewrite,
-            loop,
-            name,
-            [b for b in code.flow.each_round(loop, name) if b in numbers[name]] or numbers[name],
-            either,
-        )
-        for binding in numbers[name]:
-            counters.write_out(binding.statement)
+    counting = [name for name, inside in numbers.items() if code.likely_held(inside).is_number]
+    if bound and (counting or isinstance(loop, ast.For) or is_endless(loop)):
+        counters.require_tensor_test(bound, None if is_endless(loop) else loop)
+    _require_fixed_layouts(code, loop, is_rolled_already=bound is not None)
+    for name, inside in numbers.items():
+        if name in counting:
+            counters.start_before(loop, name, inside)
+        else:
+            at_the_end = [binding for binding in code.flow.each_round(loop, name) if binding in inside]
+            counters.add_accumulator(name, inside, seed_before(rewrite, loop, name, at_the_end or inside))
     if isinstance(loop, ast.For):
         _as_while(counters, loop)
-    else:
-        _start_flags(rewrite, loop)
-    counters.apply()
-    if isinstance(loop, ast.While) and constant_counters(code, loop):
-        keep_rolled(loop, rewrite, counters.changes)
-
-
-def _int_or_tensor(code: Code, loop: Loop, numbers: dict[str, list[Binding]]) -> list[str]:
-    """The variables that are an int in one call and a Tensor in another, and that the carried numbers depend on."""
-    updates = [binding.statement for inside in numbers.values() for binding in inside]
-    found = []
-    for name in sorted(names_read(updates) & code.scope.bindings.keys()):
-        starts = [code.kinds.held([binding]) for binding in code.flow.before(loop, name)]
-        if (
-            starts
-            and all(each.may_be(Kind.TENSOR) for each in starts)
-            and any(each.may_be(*NUMBERS) for each in starts)
-        ):
-            found.append(name)
-    return found
-
-
-def _start_counter(counters: Counters, loop: Loop, name: str, dtype: str) -> None:
-    rewrite, code = counters.rewrite, counters.code
-    value = sole_start(rewrite, loop, name)
-    if value and code.values(value).is_number:
-        counters.start_with(value, dtype)
         return
-    start = counters.constant(name, dtype)
-    if any(number(each.value) is None for each in code.flow.before(loop, name)):
-        types = ", ".join(rewrite.spell(f"builtins.{each}") for each in ("int", "float")[: 1 + (dtype != "int64")])
-        start += f" if {rewrite.spell('builtins.isinstance')}({name}, {fit(types, Level.ARGUMENT)}) else {name}"
-    rewrite.insert_before(loop, f"{name} = {start}")
+    _start_flags(counters, loop)
+    counters.write()
+    if constant_counters(code, loop):
+        _keep_endless_rolled(counters, loop)
 
 
-def _start_flags(rewrite: Rewrite, loop: ast.While) -> None:
-    """Beside a Tensor counter, 1.9 needs the flag that ends the loop to be a Tensor from the start too."""
-    code = rewrite.code
+def _require_fixed_layouts(code: Proof, loop: Loop, is_rolled_already: bool) -> None:
+    for binding, what in changed_layouts(code, loop):
+        raise Refusal(f"{code.quote(binding.statement)} changes a {what}, which only an unrolled loop can do")
+    for call in within(loop.body, ast.Call):
+        if getattr(call.func, "attr", "") in operations.MUTATING_METHODS and not code.operation(call):
+            raise Refusal(f"{code.quote(call)} may change a length, which only an unrolled loop can do")
     for name, inside in carried(code, loop).items():
-        value = sole_start(rewrite, loop, name) if name in names_read(loop.test) else None
-        if isinstance(value, ast.Constant) and isinstance(value.value, bool) and code.kinds.held(inside).is_tensor:
-            rewrite.replace(value, f"{rewrite.spell('mindspore.Tensor')}({value.value})")
+        start, later = code.likely_held(code.flow.before(loop, name)), code.likely_held(inside)
+        if later.may_be(Kind.SEQUENCE, Kind.DICT) and (start.length is None or start.length != later.length):
+            raise Refusal(f"the length of `{name}` may change, which only an unrolled loop can do")
+        if start.may_be(Kind.NONE) and later.may_be(Kind.TENSOR):
+            raise Refusal(f"`{name}` is None at first and a Tensor later, which only an unrolled loop allows")
+    if not is_rolled_already:
+        for name in unknown_layouts(code, loop):
+            code.assume(f"This assumes that `{name}` keeps its shape from round to round.")
+
+
+def _start_flags(counters: Counters, loop: ast.While) -> None:
+    """Beside a Tensor counter, 1.9 needs the flag that ends the loop to be a Tensor from the start too."""
+    rewrite, code = counters.rewrite, counters.code
+    for name, inside in carried(code, loop).items():
+        start = sole_start(code, loop, name) if name in names_read(loop.test) else None
+        if start and isinstance(start.value, ast.Constant) and isinstance(start.value.value, bool):
+            if code.likely_held(inside).is_tensor and _is_only_tested(code, start):
+                flag = rewrite.expression("mindspore.Tensor($flag)", flag=start.value)
+                rewrite.replace(start.value, counters.guarded(flag, start.value))
+
+
+def _is_only_tested(code: Proof, flag: Binding) -> bool:
+    route = Route[None]()
+    return route.hold(code, flag, None) and all(only_decides(stop.code, stop.node) for stop, _ in route)
+
+
+def _keep_endless_rolled(counters: Counters, loop: ast.While) -> None:
+    """Make the test a Tensor. The compiler then takes the end of the loop for reachable, and wants a value there."""
+    rewrite = counters.rewrite
+    rewrite.replace(loop.test, "mindspore.Tensor(True)")
+    returns = [each for each in rewrite.code.nodes(ast.Return) if rewrite.code.scope.contains(loop, each)]
+    if returns and returns[0].value and not jumps(loop.body, ast.Break):
+        block = rewrite.code.scope.block_of(loop)
+        result = rewrite.statements("return $value", value=rewrite.copy(returns[0].value, counters.changes))
+        match block[block.index(loop) + 1 :]:
+            case [ast.Return() as unreachable]:
+                rewrite.replace(unreachable, result)
+            case _:
+                rewrite.insert_after(loop, result)
 
 
 def _as_while(counters: Counters, loop: ast.For) -> None:
     rewrite, code = counters.rewrite, counters.code
-    bounds = range_arguments(code, loop)
-    start, stop = (None, bounds[0]) if len(bounds) == 1 else bounds[:2]
-    stride = code.values(bounds[2]).constant if len(bounds) == 3 else 1
-    if not stride or not isinstance(loop.target, ast.Name) or (start and not code.values(start).are(Kind.INT)):
-        raise Refusal("the start or the step of the range is not a known int")
-    first, comparison = rewrite.text(start) if start else "0", "<" if stride > 0 else ">"
-    last: ast.expr | None = stop
-    if code.builtin(loop.iter) == "reversed":
-        if stride != 1 or not code.values(stop).are(Kind.INT) or not is_pure(code, *bounds):
-            raise Refusal("it reverses a range that has a step, or whose end is not a known int")
-        first, last, comparison, stride = rewrite.predecessor(stop), start, ">=", -1
-    limit, variable = rewrite.text(last, level=Level.BIT_OR) if last else "0", loop.target.id
-    if last and (not is_pure(code, *bounds) or names_read(bounds) & {variable, *names_bound(loop.body)}):
-        rewrite.insert_before(loop, f"{(limit := rewrite.fresh('stop'))} = {rewrite.text(last)}")
-    own = [binding for binding in code.scope.bindings[variable] if binding.statement is loop]
-    is_read = bool(code.flow.uses(own[0]))
-    steps_first = (
-        bool(jumps(loop.body, ast.Continue))
-        or variable in names_bound(loop.body)
-        or (is_read and code.flow.is_read_after(loop, variable))
+    if not isinstance(loop.target, ast.Name):
+        raise Refusal("its target is not a plain name")
+    variable = loop.target.id
+    [own] = [binding for binding in code.scope.bindings[variable] if binding.statement is loop]
+    is_read = bool(code.flow.uses(own)) or variable in code.flow.captured
+    # The counter runs ahead of the variable where the step could be skipped, or the variable be seen after it.
+    steps_first = bool(jumps(loop.body, ast.Continue)) or (
+        is_read and (variable in names_bound(loop.body) or code.flow.is_read_after(loop, variable))
     )
     counter = variable if is_read and not steps_first else rewrite.fresh("step", "round_number")
-    counters.add(own, "int64")
-    rewrite.insert_before(loop, f"{counter} = {counters.constant(first, 'int64')}")
-    header_end = rewrite.source.text.index(":", rewrite.source.span(loop.iter)[1])
-    rewrite.edit(rewrite.source.span(loop)[0], header_end, f"while {counter} {comparison} {limit}")
-    step = f"{counter} = {counter} {'+' if stride > 0 else '-'} {abs(stride)}"
-    if steps_first:
-        rewrite.insert_before(loop.body[0], f"{variable} = {counter}\n{step}" if is_read else step)
-    else:
-        rewrite.insert_after(loop.body[-1], step)
+    counters.add([own])
+    counters.write()
+    start, goes_on, moved = _counting(counters, loop, counter)
+    step = rewrite.assignment([counter], moved)
+    taken = rewrite.assignment([variable], counter) if is_read else []
+    first, last = (taken + step, []) if steps_first else ([], step)
+    rewrite.replace(loop, _COUNTED, start=start, goes_on=goes_on, first=first, body=loop.body, last=last)
+
+
+def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, Hole, Hole]:
+    """What a counter needs in order to walk a range: its start, the test that it goes on, and its next value."""
+    rewrite, code = counters.rewrite, counters.code
+    bounds = range_arguments(code, loop)
+    start, stop, stride = (None, bounds[0], None) if len(bounds) == 1 else (*bounds, None)[:3]
+    assert stop
+    if any(node in counters.changes or node in counters.reads for node in within(bounds, ast.expr)):
+        raise Refusal("the range depends on a number that the loop changes")
+    is_fixed = code.is_pure(*bounds) and not names_read(bounds) & names_bound(loop)
+    if not is_fixed and any(each and number(each) is None for each in (start, stride)):
+        raise Refusal("the start or the step of the range could change")
+    for each in filter(None, (start, stride)):
+        code.require(each, Kind.INT)
+    if code.builtin(loop.iter) == "reversed":
+        if stride or not is_fixed:
+            raise Refusal("it reverses a range that has a step, or whose end could change")
+        code.require(stop, Kind.INT)
+        first = rewrite.assignment([counter], counters.start(rewrite.plus(stop, -1), stop))
+        return first, rewrite.operation(counter, ast.GtE(), start or 0), rewrite.operation(counter, ast.Sub(), 1)
+    limit = stop if is_fixed and _is_settled(code, stop) else rewrite.fresh("stop")
+    first = [] if limit is stop else rewrite.assignment([limit], stop)
+    first += rewrite.assignment([counter], counters.start(start or 0, start))
+    size = code.require_constant(stride) if stride else 1
+    goes_on = rewrite.operation(counter, ast.Lt() if size > 0 else ast.Gt(), limit)
+    if stride and number(stride) is None:
+        return first, goes_on, rewrite.operation(counter, ast.Add(), stride)
+    return first, goes_on, rewrite.operation(counter, ast.Add() if size > 0 else ast.Sub(), abs(size))
+
+
+def _is_settled(code: Proof, stop: ast.expr) -> bool:
+    """Whether the end of a range may be read again in each round: it is cheap, and nothing changes it in place."""
+    if code.proved(stop).is_number:
+        return all(code.is_stable(each) or each.attr == "shape" for each in within(stop, ast.Attribute))
+    return isinstance(stop, ast.Name) and code.is_pure(*getattr(code.scope.statement_of(stop), "body", []))

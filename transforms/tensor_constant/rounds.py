@@ -1,58 +1,103 @@
-"""Whether a loop on Python ints runs too many rounds to be unrolled."""
+"""How many rounds the compiler unrolls."""
 
 import ast
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import Any
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import Loop, always_leaves, loops_around, names_bound, names_read
+from msfix.analysis.control import Loop, always_leaves, jumps, loops_around, names_bound, names_read, position, within
+from msfix.analysis.evidence import PROVED
+from msfix.analysis.limits import call_depth_limit
+from msfix.analysis.survey import Survey
 from msfix.analysis.values import ARITHMETIC, Kind, evaluate
 from msfix.graph.scopes import assignments
 
-# Each round takes two of the compiler's 1,000 frames.
-LIMIT = 495
+from .carried import dynamic_loops, range_arguments
+
+# Each round takes two of the compiler's frames, and the calls around the loop take a few.
+FRAMES_PER_ROUND, SPARE_FRAMES = 2, 10
+# Under the default limit, fewer rounds than this always fit.
+FEWEST = 495
+# Of the numbers that callers pass, this many combinations are tried.
+MAX_CHOICES = 8
 
 
-def too_long(code: Code, dynamic: Collection[Loop]) -> Loop | None:
-    """The loop to keep rolled. Frames add up over all the unrolled loops of a function, nested or in a row."""
-    loops: list[Loop] = [*code.nodes(ast.For), *code.nodes(ast.While)]
-    own = {loop: 1 if loop in dynamic else _rounds(code, loop) for loop in loops}
-    around = {loop: next(iter(loops_around(code.scope, loop)), None) for loop in loops}
+def too_long(code: Survey) -> Iterator[tuple[Loop, bool]]:
+    """The loops to keep rolled, and whether that is certain. Frames add up over all the loops of a function."""
+    if _Nest(code, FEWEST).total(None) < FEWEST or (limit := call_depth_limit(code)) == float("inf"):
+        return
+    most = (int(limit) - SPARE_FRAMES) // FRAMES_PER_ROUND
+    nest = _Nest(code, most)
+    longest_first = sorted(nest.own, key=lambda loop: (nest.own[loop] < most, -nest.size(loop), position(loop)))
+    for loop in longest_first:
+        if nest.own[loop] > 1 and (nest.own[loop] == most or nest.total(None) >= most):
+            yield loop, _is_proved(code, loop)
+            nest.own[loop] = 1
 
-    def total(outer: Loop | None) -> int:
+
+class _Nest:
+    """The loops of a function, with the rounds of each up to `most`."""
+
+    def __init__(self, code: Code, most: int) -> None:
+        self.code = code
+        # A bound that is an int in some calls is unrolled in those.
+        rolled = {each.loop for each in dynamic_loops(code) if code.likely(each.bound).is_tensor}
+        loops: list[Loop] = [*code.nodes(ast.For), *code.nodes(ast.While)]
+        self.own = {loop: 1 if loop in rolled else _rounds(code, loop, most) for loop in loops}
+        self._inner: dict[Loop | None, list[Loop]] = {}
+        for loop in loops:
+            self._inner.setdefault(next(iter(loops_around(code.scope, loop)), None), []).append(loop)
+
+    def size(self, loop: Loop) -> int:
+        return self.own[loop] * max(self.total(loop), 1)
+
+    def total(self, outer: Loop | None) -> int:
         """Loops under a condition may exclude each other, so only the longest of them counts."""
-        inner = [loop for loop in loops if around[loop] is outer]
-        sizes = {loop: own[loop] * max(total(loop), 1) for loop in inner}
-        conditional = [sizes.pop(loop) for loop in inner if isinstance(code.parent(loop), ast.If)]
+        sizes = {loop: size for loop in self._inner.get(outer, ()) if (size := self.size(loop)) > 1}
+        conditional = [sizes.pop(loop) for loop in list(sizes) if isinstance(self.code.parent(loop), ast.If)]
         return sum(sizes.values()) + max(conditional, default=0)
 
-    if total(None) < LIMIT:
-        return None
-    candidates = [loop for loop in loops if own[loop] > 1]
-    return max(candidates, key=lambda loop: (own[loop] == LIMIT, own[loop] * max(total(loop), 1)))
 
-
-def _rounds(code: Code, loop: Loop) -> int:
-    """The most rounds that a loop is known to run, up to the limit."""
+def _is_proved(code: Code, loop: Loop) -> bool:
+    """Whether the count rests on no default, and nothing leaves a `for` loop early."""
     if isinstance(loop, ast.For):
-        bounds = [code.values(each) for each in range_arguments(code, loop)]
-        choices = product(*([int(size) for size in each.constants] if each.are(Kind.INT) else [] for each in bounds))
-        return max(
-            (len(range(*sizes)[:LIMIT]) for sizes in islice(choices, 8) if sizes and 0 not in sizes[2:]), default=1
-        )
+        counts = [code.likely(each) for each in range_arguments(code, loop)]
+        return all(each.constants and each.detail_basis == PROVED for each in counts) and not _ways_out(loop)
+    attributes = [code.likely(each) for each in within(loop.test, ast.Attribute)]
+    variables = [code.likely_held(code.flow.before(loop, name)) for name in names_read(loop.test)]
+    return all(each.detail_basis == PROVED for each in (*attributes, *variables))
+
+
+def _ways_out(loop: Loop) -> list[ast.stmt]:
+    return [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)]
+
+
+def _rounds(code: Code, loop: Loop, most: int) -> int:
+    """The most rounds that a loop is seen to run."""
+    if isinstance(loop, ast.For):
+        return _rounds_of_range(code, loop, most)
     variables = sorted(names_read(loop) & code.scope.bindings.keys())
-    starts = {name: sizes for name in variables if (sizes := code.kinds.held(code.flow.before(loop, name)).constants)}
-    runs = (_Run(code, dict(zip(starts, sizes, strict=True))) for sizes in islice(product(*starts.values()), 8))
-    return max(run.rounds(loop) for run in runs)
+    starts = {name: sizes for name in variables if (sizes := code.likely_held(code.flow.before(loop, name)).constants)}
+    choices = islice(product(*starts.values()), MAX_CHOICES)
+    return max(_Run(code, dict(zip(starts, sizes, strict=True))).rounds(loop, most) for sizes in choices)
 
 
-def range_arguments(code: Code, loop: ast.For) -> list[ast.expr]:
-    """The arguments of the `range` that a loop walks, forwards or `reversed`."""
-    items = loop.iter
-    if isinstance(items, ast.Call) and code.builtin(items) == "reversed" and items.args:
-        items = items.args[0]
-    return items.args if isinstance(items, ast.Call) and code.builtin(items) == "range" and len(items.args) <= 3 else []
+def _rounds_of_range(code: Code, loop: ast.For, most: int) -> int:
+    """A step that cannot be read is taken for 1. A `break` that the compiler decides may come in any round."""
+    bounds = [code.likely(each) for each in range_arguments(code, loop)]
+    options = [[int(size) for size in each.constants] if each.may_be(Kind.INT) else [] for each in bounds]
+    if len(options) == 3 and not options[2]:
+        options[2] = [1]
+    choices = (sizes for sizes in islice(product(*options), MAX_CHOICES) if sizes and 0 not in sizes[2:])
+    rounds = max((len(range(*sizes)[:most]) for sizes in choices), default=1)
+    if rounds > 1 and any(_is_left_early(code, loop, way_out) for way_out in _ways_out(loop)):
+        return 1
+    return rounds
+
+
+def _is_left_early(code: Code, loop: Loop, way_out: ast.stmt) -> bool:
+    return not any(code.scope.contains(loop, test) for test in code.tensor_tests_around(way_out))
 
 
 class _Run:
@@ -62,16 +107,16 @@ class _Run:
         self.code, self.known = code, known
         self.is_counted = False
 
-    def rounds(self, loop: ast.While) -> int:
+    def rounds(self, loop: ast.While, most: int) -> int:
         rounds = 0
-        while rounds < LIMIT and self._value(loop.test) and self._goes_on(loop.body):
+        while rounds < most and self._value(loop.test) and self._goes_on(loop.body):
             rounds += 1
         return max(rounds, 1) if self.is_counted or not isinstance(loop.test, ast.Constant) else 1
 
     def _value(self, node: ast.expr) -> Any:
         def known(part: ast.expr) -> Any:
             is_local = isinstance(part, ast.Name) and part.id in self.code.scope.bindings
-            return self.known.get(getattr(part, "id", "")) if is_local else self.code.values(part).constant
+            return self.known.get(getattr(part, "id", "")) if is_local else self.code.likely(part).constant
 
         return evaluate(node, known)
 

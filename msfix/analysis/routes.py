@@ -1,0 +1,175 @@
+"""Where a value goes unchanged: through variables, tuples, arguments and results, to the places that use it."""
+
+import ast
+from collections import deque
+from collections.abc import Hashable, Iterator
+from typing import Generic, NamedTuple, TypeVar
+
+from ..graph.calls import arguments
+from ..graph.scopes import Binding, Function, last_name
+from .control import number, within
+from .flow import name_of
+from .proof import Proof
+
+S = TypeVar("S", bound=Hashable)
+# The position of a value in each tuple or list around it, from the outermost. None stands for any.
+Path = tuple[int | None, ...]
+MAX_NESTING = 4
+
+
+class Stop(NamedTuple):
+    """An expression whose parent uses the value, or hands it to where it cannot be followed."""
+
+    code: Proof
+    node: ast.expr
+    is_lost: bool = False
+
+    @property
+    def parent(self) -> ast.AST:
+        return self.code.parent(self.node)
+
+    @property
+    def operand(self) -> ast.expr | None:
+        """The other side of the arithmetic or the comparison that uses it."""
+        return None if self.is_lost else other_operand(self.parent, self.node)
+
+    @property
+    def place(self) -> str:
+        """The use, for a message."""
+        shown = self.node if isinstance(self.parent, ast.stmt | ast.comprehension) else self.parent
+        return f"{self.code.quote(shown)} on line {self.node.lineno}"
+
+
+class Route(Generic[S]):
+    """Iterating gives each stop with the state that the value came with. More can be added meanwhile."""
+
+    def __init__(self) -> None:
+        # The variables that the value has been assigned to, and the functions that return it.
+        self.bindings: dict[Binding, S] = {}
+        self.results: dict[Function, S] = {}
+        self._pending: deque[tuple[Stop, Path, S]] = deque()
+        self._seen: dict[ast.expr, set[tuple[Path, S]]] = {}
+
+    def add(self, code: Proof, node: ast.expr, state: S, path: Path = ()) -> None:
+        if (path, state) not in self._seen.setdefault(node, set()):
+            self._seen[node].add((path, state))
+            self._pending.append((Stop(code, node), path, state))
+
+    def states(self, node: ast.expr) -> set[S]:
+        """The states in which the value has come to be an expression."""
+        return {state for path, state in self._seen.get(node, ()) if not path}
+
+    def add_result(self, stop: Stop, state: S) -> None:
+        """Go on with the result of the operation at a stop."""
+        if isinstance(parent := stop.parent, ast.expr):
+            self.add(stop.code, parent, state)
+        elif not (isinstance(parent, ast.AugAssign) and self._assigned(stop.code, parent.target, state, ())):
+            self._pending.append((stop._replace(is_lost=True), (), state))
+
+    def __iter__(self) -> Iterator[tuple[Stop, S]]:
+        while self._pending:
+            stop, path, state = self._pending.popleft()
+            goes_on = None if stop.is_lost or len(path) > MAX_NESTING else self._step(stop, path, state)
+            if not goes_on:
+                yield stop._replace(is_lost=goes_on is None or bool(path)), state
+
+    def _step(self, stop: Stop, path: Path, state: S) -> bool | None:
+        """Whether the parent only passes the value on. None if it does, but the way is lost."""
+        code, node = stop.code, stop.node
+        match parent := stop.parent:
+            case ast.Expr():
+                return True
+            case ast.Assign(targets):
+                return all([self._assigned(code, target, state, path) for target in targets]) or None
+            case ast.AnnAssign(target):
+                return self._assigned(code, target, state, path) or None
+            case ast.For(target) | ast.comprehension(target) if path and node is parent.iter:
+                return self._assigned(code, target, state, path[1:]) or None
+            case ast.Return() | ast.Lambda() if isinstance(code.scope, Function):
+                self.results[code.scope] = state
+                for call, scope in code.graph.callers.of(code.scope):
+                    if not _gives_only_gradients(code.at(scope), call):
+                        self.add(code.at(scope), call, state, path)
+            case ast.IfExp(test) if node is not test:
+                self.add(code, parent, state, path)
+            case ast.Tuple(parts) | ast.List(parts) if not isinstance(code.parent(parent), ast.Subscript):
+                index = None if any(isinstance(each, ast.Starred) for each in parts) else parts.index(node)
+                self.add(code, parent, state, (index, *path))
+            case ast.ListComp() | ast.Dict():
+                self.add(code, parent, state, (None, *path))
+            case ast.Subscript(whole, key) if path and node is whole:
+                if isinstance(key, ast.Slice):
+                    self.add(code, parent, state, (None, *path[1:]))
+                elif (at := number(key)) is None or at < 0 or path[0] in (None, at):
+                    self.add(code, parent, state, path[1:])
+            case ast.Call() if code.builtin(parent) == "print" or (path and code.builtin(parent) == "len"):
+                return True
+            case ast.Call() | ast.keyword():
+                return self._passed(code, node, state, path)
+            case _:
+                return False
+        return True
+
+    def _assigned(self, code: Proof, target: ast.expr, state: S, path: Path) -> bool:
+        match target:
+            case ast.Name(name) if code.scope.clause_binding(target) or isinstance(code.parent(target), ast.comprehension):
+                around = next(each for each in code.scope.ancestors(target) if isinstance(each, ast.comprehension))
+                for use in within(code.parent(around), ast.Name):
+                    if use.id == name and isinstance(use.ctx, ast.Load):
+                        self.add(code, use, state, path)
+                return True
+            case ast.Name(name):
+                bindings = [each for each in code.scope.bindings.get(name, ()) if each.node is target]
+                return bool(bindings) and self.hold(code, bindings[0], state, path)
+            case ast.Tuple(parts) | ast.List(parts) if path and not within(target, ast.Starred):
+                chosen = parts if path[0] is None else parts[path[0] : path[0] + 1]
+                return all([self._assigned(code, part, state, path[1:]) for part in chosen])
+        return False
+
+    def hold(self, code: Proof, binding: Binding, state: S, path: Path = ()) -> bool:
+        """Go on from each read of a variable. False if other functions may read it too."""
+        self.bindings.setdefault(binding, state)
+        for use in code.flow.uses(binding):
+            self.add(code, use, state, path)
+        return name_of(binding) not in code.flow.captured and name_of(binding) not in code.scope.outer_names
+
+    def _passed(self, code: Proof, node: ast.expr, state: S, path: Path) -> bool | None:
+        call = next(each for each in code.scope.ancestors(node) if isinstance(each, ast.Call))
+        callee = code.callee(call)
+        given = arguments(code.names, call, code.scope, callee) if callee else None
+        name = next((name for name, value in (given or {}).items() if value is node), "")
+        if not callee or not name:
+            return False
+        return self.hold(code.at(callee), callee.bindings[name][0], state, path) or None
+
+
+def _gives_only_gradients(code: Proof, call: ast.Call) -> bool:
+    """Whether this is `grad(f)(x)`, which drops the result of `f`."""
+    made = call.func
+    is_plain = isinstance(made, ast.Call) and "value" not in last_name(made.func) and not made.keywords
+    return is_plain and isinstance(made, ast.Call) and code.names.differentiates(made, code.scope)
+
+
+def other_operand(parent: ast.AST, node: ast.expr) -> ast.expr | None:
+    match parent:
+        case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right):
+            return right if node is left else left
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() | ast.Eq() | ast.NotEq()], [right]):
+            return right if node is left else left
+    return None
+
+
+def only_decides(code: Proof, node: ast.AST) -> bool:
+    """Whether only the truth of a value matters."""
+    parent = code.parent(node)
+    if isinstance(parent, ast.BoolOp) or (isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)):
+        return only_decides(code, parent)
+    return isinstance(parent, ast.If | ast.While | ast.IfExp | ast.Assert) and node is parent.test
+
+
+def is_converted(stop: Stop) -> bool:
+    """Whether a use takes a Python number and an equal Tensor without axes to the same thing."""
+    match stop.parent:
+        case ast.Call(_, [first, *_]) as call if first is stop.node and not stop.is_lost:
+            return stop.code.builtin(call) in ("int", "float", "bool") or stop.code.operation(call) == "cast"
+    return False

@@ -1,0 +1,37 @@
+"""A Tensor condition decides how long a list gets."""
+
+import ast
+from collections.abc import Iterator
+
+from msfix.analysis.joins import JOIN_MESSAGES
+from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
+from msfix.compilers import Compiler
+from msfix.rule import Pattern, Problem
+
+_RESIZING = ("append", "extend", "insert", "pop", "remove", "clear")
+
+
+def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
+    method = call.func
+    if not isinstance(method, ast.Attribute) or method.attr not in _RESIZING:
+        return
+    test = next(code.tensor_tests_around(call), None)
+    if test and code.likely(method.value).are(Kind.SEQUENCE) and not _is_made_under(code, method.value, test):
+        message = f"The length of {code.quote(method.value)} depends on {code.quote(test)}.{code.assumption(test)}"
+        # From 2.0 on, a list may grow in a loop, and only some uses of it fail.
+        fails = Compiler.V1_9 if isinstance(code.parent(test), ast.While) else Compiler.ALL
+        yield Problem(call, message, fails=fails, certain=code.likely(test).is_surely_tensor, warns=Compiler.ALL)
+
+
+def _is_made_under(code: Survey, items: ast.expr, test: ast.expr) -> bool:
+    bindings = code.flow.reaching(items) if isinstance(items, ast.Name) else []
+    return bool(bindings) and all(code.scope.contains(code.parent(test), each.node) for each in bindings)
+
+
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
+    advice="Keep every item and mask the unwanted ones, or accumulate into a Tensor.",
+    messages=JOIN_MESSAGES,
+)

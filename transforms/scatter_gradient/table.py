@@ -1,0 +1,109 @@
+"""Scatter's result is the table itself, and sees later updates. A copy does not, and it splits the gradient."""
+
+import ast
+
+from msfix.analysis.control import loops_around, may_follow, same
+from msfix.analysis.proof import Proof
+from msfix.analysis.routes import Route
+from msfix.errors import Refusal
+from msfix.graph.calls import arguments
+from msfix.graph.scopes import COMPREHENSIONS, Function
+
+from .gradients import is_dropped
+
+_MAKERS = ("zeros", "ones", "zeroslike", "oneslike")
+
+
+def require_sole_use(code: Proof, call: ast.Call, table: ast.expr) -> None:
+    """Refuse unless the table is left alone from the call to the end of the graph."""
+    callers = code.graph.upstream([code.function])
+    if not is_scratch(code, table):
+        if _is_repeated(code, call) or any(_is_called_again(code, function) for function in callers):
+            raise Refusal(f"it may run again, and the gradient would not pass from one update of {code.quote(table)} on")
+    if other := _other_use(code, call, table, set()):
+        line = vars(other)["lineno"]
+        raise Refusal(f"{code.quote(table)} is used again on line {line}, and the result is that very Tensor")
+    if _is_kept_across_calls(code, call):
+        code.assume(f"This assumes that no caller keeps the result in order to see later updates of {code.quote(table)}.")
+
+
+def is_scratch(code: Proof, table: ast.expr) -> bool:
+    """Whether the table is a Tensor that was made for this call alone, so that nobody sees it change."""
+    match code.flow.reaching(table) if isinstance(table, ast.Name) else []:
+        case [binding] if loops_around(code.scope, binding.node) == loops_around(code.scope, table):
+            is_new = isinstance(binding.value, ast.Call) and code.operation(binding.value) in _MAKERS
+            return is_new and code.flow.uses(binding) == [table] and len(getattr(binding.statement, "targets", ())) == 1
+    return False
+
+
+def _is_repeated(code: Proof, node: ast.AST) -> bool:
+    in_comprehension = any(isinstance(each, COMPREHENSIONS) for each in code.scope.ancestors(node))
+    return in_comprehension or bool(loops_around(code.scope, node))
+
+
+def _is_called_again(code: Proof, function: Function) -> bool:
+    sites = [site for site in code.graph.references[function] if isinstance(site.node, ast.expr)]
+    is_twice = len(sites) > len({(site.scope, ast.unparse(site.node)) for site in sites})
+    return is_twice or any(scope is function or _is_repeated(code.at(scope), node) for node, scope in sites)
+
+
+def _other_use(code: Proof, call: ast.Call, table: ast.expr, seen: set[ast.AST]) -> ast.AST | None:
+    """Another mention of the table, by any name that it has here or in the callers, that may meet the result."""
+    if table in seen:
+        return None
+    seen.add(table)
+    for other in code.nodes(type(table)):
+        if other not in seen and same(other, table) and _is_read(code, other):
+            if may_follow(code.scope, call, other) or _is_pending(code, other, call):
+                return other
+    if isinstance(table, ast.Attribute):
+        callers = code.graph.upstream([code.function])
+        for function in code.graph.downstream(callers) - {code.function}:
+            for node in function.nodes(ast.Attribute):
+                if node.attr == table.attr and node not in seen and _is_read(code.at(function), node):
+                    return node
+    return next(filter(None, (_other_use(*origin, seen) for origin in _origins(code, call, table))), None)
+
+
+def _origins(code: Proof, call: ast.Call, table: ast.expr) -> list[tuple[Proof, ast.Call, ast.expr]]:
+    """What a variable was assigned from, or what the callers in the graph pass for it."""
+    found = []
+    for binding in code.flow.reaching(table) if isinstance(table, ast.Name) else ():
+        if isinstance(binding.node, ast.arg):
+            for outer, scope in code.graph.callers.of(code.function):
+                given = arguments(code.names, outer, scope, code.function) or {}
+                if scope in code.graph and binding.node.arg in given:
+                    found.append((code.at(scope), outer, given[binding.node.arg]))
+        elif binding.value:
+            found.append((code, call, binding.value))
+    return found
+
+
+def _is_read(code: Proof, use: ast.AST) -> bool:
+    """Whether a mention takes the values, and not only the shape or the dtype."""
+    parent = code.parent(use)
+    is_layout = isinstance(parent, ast.Attribute) and parent.attr in ("shape", "dtype", "ndim", "size")
+    return not is_layout and (isinstance(getattr(use, "ctx", None), ast.Load) or isinstance(parent, ast.AugAssign))
+
+
+def _is_pending(code: Proof, use: ast.AST, call: ast.Call) -> bool:
+    """Whether an earlier mention keeps hold of the table itself until after the call."""
+    parent = code.parent(use)
+    if isinstance(parent, ast.Call) and code.operation(parent).startswith(("scatter", "assign")):
+        return not is_dropped(code, parent)
+    return isinstance(parent, ast.Assign | ast.Tuple | ast.List) or code.scope.contains(parent, call)
+
+
+def _is_kept_across_calls(code: Proof, call: ast.Call) -> bool:
+    """Whether the result leaves the graph as it is, through calls in sight that run more than once."""
+    route = Route[None]()
+    route.add(code, call, None)
+    for _ in route:
+        pass
+    for function in route.results:
+        outer = [each for each in code.graph.callers.of(function) if each.scope not in code.graph]
+        kept = [each for each in outer if route.states(each.node) and not is_dropped(code.at(each.scope), each.node)]
+        direct = [each for each in kept if code.at(each.scope).callee(each.node) is function]
+        if direct and (len(outer) > 1 or _is_repeated(code.at(direct[0].scope), direct[0].node)):
+            return True
+    return False

@@ -1,0 +1,139 @@
+"""The result of ScatterAdd, ScatterSub, ScatterMul or ScatterDiv, or of an Nd form, is used where a gradient may flow.
+
+Before:  output = ops.scatter_add(self.table, indices, updates)
+After:   output = ops.tensor_scatter_add(self.table, indices.reshape(-1, 1), updates)
+         ops.assign(self.table, output)
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from msfix.analysis.callees import outside_name
+from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
+from msfix.errors import Refusal
+from msfix.graph.scopes import last_name
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.hoisting import hoist, result_name
+from msfix.rewrite.pieces import Block, Expression
+from msfix.rule import Pattern, Problem
+
+from .gradients import is_differentiated, is_dropped, is_exempt, is_only_run_forward
+from .table import is_scratch, require_sole_use
+
+# mint.scatter_add and Tensor.scatter_add are other operations, which have a gradient.
+_SCATTER = re.compile(r"mindspore\.ops\.scatter_?(?P<nd>nd_?)?(?P<verb>add|sub|mul|div)", re.IGNORECASE)
+_PARAMETERS = ("input_x", "indices", "updates", "use_locking")
+
+_SCATTERED = """
+    $preparation
+    $result = mindspore.ops.tensor_scatter_add($table, $indices, $updates)
+    $store
+"""
+
+
+def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
+    if len(call.args) + len(call.keywords) < 3 and not any(isinstance(each, ast.Starred) for each in call.args):
+        return
+    operator = next(filter(None, (_SCATTER.fullmatch(outside_name(each)) for each in code.resolve(call.func))), None)
+    if not operator or is_dropped(code, call) or is_exempt(code):
+        return
+    name = f"Scatter{'Nd' if operator['nd'] else ''}{operator['verb'].title()}"
+    cost = " The rewrite copies the whole table on each call." if operator["verb"].lower() in ("add", "sub") else ""
+    if is_differentiated(code):
+        yield Problem(call, f"{name} has no gradient, and its result is differentiated.{cost}", partial(fix, call))
+    elif is_only_run_forward(code):
+        advice = f"Nothing in the given files differentiates it, so it is left alone.{cost}"
+        yield Problem(call, f"{name} has no gradient, which training would need.", advice=advice, certain=False)
+    else:
+        message = f"{name} has no gradient, so this fails once the network is trained.{cost}"
+        yield Problem(call, message, partial(fix, call), certain=False)
+
+
+def fix(call: ast.Call, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    operator = _SCATTER.fullmatch(code.require_external(call))
+    assert operator
+    verb = operator["verb"].title()
+    if verb in ("Mul", "Div"):
+        raise Refusal(f"the gradient of TensorScatter{verb} is wrong for repeated indices")
+    table, indices, updates = _operands(code, call)
+    require_sole_use(code, call, table)
+    preparation, places, rows = _as_rows(rewrite, table, indices, updates, is_nd=bool(operator["nd"]))
+    result = result_name(rewrite, call, "updated", "scattered")
+    store = rewrite.statements("mindspore.ops.assign($table, $result)", table=table, result=result)
+    scattered = rewrite.statements(
+        _SCATTERED,
+        preparation=preparation,
+        result=result,
+        table=table,
+        indices=places,
+        # tensor_scatter_sub is deprecated.
+        updates=rewrite.expression("-$rows", rows=rows) if verb == "Sub" else rows,
+        store=[] if is_scratch(code, table) else store,
+    )
+    hoist(rewrite, call, scattered, result, pure=False)
+    _remove_stored_operator(rewrite, call.func)
+
+
+def _operands(code: Proof, call: ast.Call) -> tuple[ast.expr, ast.expr, ast.expr]:
+    given = dict(zip(_PARAMETERS, call.args, strict=False)) | {str(each.arg): each.value for each in call.keywords}
+    if not set(_PARAMETERS[:3]) <= given.keys() <= set(_PARAMETERS) or any(type(a) is ast.Starred for a in call.args):
+        raise Refusal("its arguments are passed with * or **")
+    table, indices, updates = (given.pop(name) for name in _PARAMETERS[:3])
+    if not isinstance(table, ast.Name | ast.Attribute) or not code.is_pure(table):
+        raise Refusal(f"{code.quote(table)} would be evaluated more than once")
+    code.require_pure(*given.values(), *([indices, updates] if call.keywords else []))
+    return table, indices, updates
+
+
+def _as_rows(
+    rewrite: Rewrite, table: ast.expr, indices: ast.expr, updates: ast.expr, is_nd: bool
+) -> tuple[Block, Expression, Expression]:
+    """tensor_scatter_add wants a matrix of indices, and for each of its rows an update of the table's dtype."""
+    code, build = rewrite.code, partial(rewrite.expression, table=table)
+    rows, given = rewrite.copy(updates), code.proved(updates)
+    if not given.is_tensor:
+        rows = build("mindspore.ops.cast($rows, $table.dtype)", rows=rows)
+    elif not given.dtype or given.dtype != code.proved(table).dtype:
+        rows = build("$rows.astype($table.dtype)", rows=rows)
+    if given.is_tensor and code.proved(indices).rank == (2 if is_nd else 1):
+        return [], build("$indices" if is_nd else "$indices.reshape(-1, 1)", indices=indices), rows
+    preparation, places = Block(), rewrite.copy(indices)
+    if not isinstance(indices, ast.Name) and (is_nd or not code.is_pure(indices, updates)):
+        places = rewrite.copy(rewrite.fresh("indices", "places"))
+        preparation = rewrite.assignment([places], indices)
+    depth = build("$places.shape[-1]" if is_nd else "1", places=places)
+    name = rewrite.fresh("rows", "row_updates", "scattered_rows")
+    reshaped = build("$rows.reshape((-1,) + $table.shape[$depth:])", rows=rows, depth=depth)
+    preparation += rewrite.assignment([name], reshaped)
+    return preparation, build("$places.reshape(-1, $depth)", places=places, depth=depth), rewrite.copy(name)
+
+
+def _remove_stored_operator(rewrite: Rewrite, operator: ast.expr) -> None:
+    """`self.add = ops.ScatterAdd()` goes if nothing else reads it."""
+    code, name = rewrite.code, last_name(operator)
+    if code.own_attribute(operator) and code.owner:
+        stores = code.names.stores(code.owner, name)
+    else:
+        stores = code.scope.lookup(name) if isinstance(operator, ast.Name) else []
+    match stores:
+        case [(target, ast.Assign([_]) as store, ast.Call() as made, scope)] if scope.module is code.scope.module:
+            sites = [*code.scope.module.mentions(name), *code.names.mentions(name)]
+            if isinstance(operator, ast.Attribute) and code.owner:
+                sites += [site for cls in code.names.family(code.owner) for site in cls.module.mentions(name)]
+            others = (site for site in sites if site.node not in (operator, target))
+            is_spelled = re.search(rf"""["']{name}["']""", code.source.text)
+            if code.at(scope).is_pure(*made.args, *made.keywords) and not any(others) and not is_spelled:
+                rewrite.at(scope).remove(store)
+
+
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
+    advice="Compute the result from a copy with ops.tensor_scatter_add or plain arithmetic, and store it once with "
+    "ops.assign.",
+    messages=(r"Scatter\w+'s bprop not defined", r"bprop.{0,40}Scatter\w+"),
+)

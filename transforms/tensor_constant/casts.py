@@ -1,0 +1,86 @@
+"""Where a counter meets a Tensor. A Python number leaves its partner's dtype alone, and the counter must do so too."""
+
+import ast
+from collections.abc import Collection
+
+from msfix.analysis.control import names_read
+from msfix.analysis.flow import name_of
+from msfix.analysis.layouts import Layout
+from msfix.analysis.proof import Proof
+from msfix.analysis.routes import Stop
+from msfix.analysis.shapes import shapes
+from msfix.analysis.values import Kind
+from msfix.errors import Refusal
+from msfix.graph.framework import FLOAT_DTYPES
+from msfix.graph.scopes import Binding
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.pieces import Hole
+from msfix.rewrite.seeds import handles
+
+
+def cast_for(rewrite: Rewrite, stop: Stop, partner: ast.expr, dtype: str, tensors: Collection[str]) -> Hole:
+    """The dtype to cast a counter to, or None if it needs no cast. `tensors` become Tensors by the same fix."""
+    code, name = stop.code, stop.code.quote(partner)
+    if dtype == "int64" and isinstance(stop.parent, ast.Compare):
+        return None
+    found, is_seeded = shapes(code), bool(names_read(partner) & set(tensors))
+    layout = found.as_tensor(found.of(partner)) if is_seeded else found.of(partner)
+    for basis in sorted(found.observed):
+        code.rely_on(basis)
+    if not is_seeded:
+        code.require(partner, Kind.TENSOR)
+    known = layout.known_dtype or code.proved(partner).dtype
+    is_float = layout.is_float or known in FLOAT_DTYPES
+    # A float Tensor takes an int64 one as it takes an int.
+    if known == dtype or (dtype == "int64" and (is_float or known == "bool_")):
+        return None
+    if dtype == "float64" and known and not is_float:
+        return rewrite.spell("mindspore.float32")
+    for node, own, values in handles(code, [partner], code.scope.statement_of(partner) or ast.Pass()):
+        own = found.as_tensor(own) if names_read(node) & set(tensors) else own
+        if own.unpromoted.dtype == layout.unpromoted.dtype and (values.is_tensor or names_read(node) & set(tensors)):
+            code.rely_on(values.basis)
+            if not known:
+                _require_room(stop, node, own, dtype)
+            return rewrite.expression("$handle.dtype", handle=node)
+    if known:
+        return rewrite.spell(f"mindspore.{known}")
+    code.assume(f"This assumes that {name} {'holds floats' if dtype == 'int64' else 'is float32'}.")
+    return None if dtype == "int64" else rewrite.spell("mindspore.float32")
+
+
+def _require_room(stop: Stop, handle: ast.expr, layout: Layout, dtype: str) -> None:
+    """A cast to the dtype of a mask would lose the count, and one to that of integers would lose a fraction."""
+    if not (layout.is_numeric if dtype == "int64" else layout.is_float):
+        held = "is not a mask of bools" if dtype == "int64" else "holds floats"
+        stop.code.assume(f"This assumes that {stop.code.quote(handle)} {held}.")
+
+
+def is_row_index(stop: Stop) -> bool:
+    """Whether a counter that only rises from zero or more indexes a Tensor. A negative one gets a wrong gradient."""
+    code, node, parent = stop.code, stop.node, stop.parent
+    item = code.parent(parent) if isinstance(parent, ast.Tuple) else parent
+    if not isinstance(node, ast.Name) or not isinstance(item, ast.Subscript) or not isinstance(item.ctx, ast.Load):
+        return False
+    others = [each for each in getattr(item.slice, "elts", ()) if each is not node]
+    if not all(isinstance(each, ast.Slice) for each in others) or not code.likely(item.value).is_tensor:
+        return False
+    if any(_may_fall(code, binding) for binding in code.scope.bindings.get(node.id, ())):
+        return False
+    if code.require(item.value, Kind.TENSOR).dtype == "bool_":
+        raise Refusal(f"{code.quote(item)} is a row of a mask, which has no gradient under a Tensor index")
+    return True
+
+
+def _may_fall(code: Proof, binding: Binding) -> bool:
+    match binding.value or binding.statement:
+        case ast.BinOp(ast.Name(name), ast.Add(), step) | ast.AugAssign(ast.Name(name), ast.Add(), step):
+            return name != name_of(binding) or not _is_natural(code, step)
+        case ast.For(_, ast.Call(_, [*bounds]) as source) if code.builtin(source) == "range":
+            return len(bounds) > 1 and not all(_is_natural(code, each) for each in (bounds[0], *bounds[2:]))
+    return not (binding.value and _is_natural(code, binding.value))
+
+
+def _is_natural(code: Proof, node: ast.expr) -> bool:
+    size = code.proved(node).constant
+    return isinstance(size, int) and size >= 0

@@ -1,0 +1,65 @@
+"""A Python number on one side of a Tensor condition, and a Tensor on the other."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from msfix.analysis.control import names_read
+from msfix.analysis.joins import JOIN_MESSAGES, Join, Side, joins
+from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
+from msfix.errors import Refusal
+from msfix.graph.scopes import Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.seeds import stand_in
+from msfix.rule import Pattern, Problem
+
+from .carried import outside_dynamic_loops
+from .counters import write_out
+from .numbers import seed_before
+
+
+def check(function: Function, code: Survey) -> Iterator[Problem]:
+    for join in outside_dynamic_loops(code, joins(code)):
+        numbers = [side for side in join.sides if side.values.is_number]
+        tensors = [side for side in join.sides if side.values.may_be(Kind.TENSOR)]
+        if numbers and tensors and not code.graph.is_recursive(function):
+            is_inside = code.scope.contains(join.node, numbers[0].node) or not join.variable
+            test = code.quote(join.test)
+            message = f"{join.subject} is a Python number on one side of {test} and a Tensor on the other."
+            yield Problem(
+                numbers[0].node if is_inside else tensors[0].node,
+                message + code.assumption(join.test),
+                partial(fix, join, numbers),
+                certain=code.likely(join.test).is_surely_tensor,
+            )
+
+
+def fix(join: Join, numbers: list[Side], rewrite: Rewrite) -> None:
+    code = rewrite.code
+    tensors = [side for side in join.sides if side not in numbers]
+    bindings = [side.binding for side in tensors if side.binding]
+    earlier = [side for side in numbers if join.variable and not code.scope.contains(join.node, side.node)]
+    if earlier:
+        assert isinstance(join.node, ast.stmt)
+        seed_before(rewrite, join.node, join.variable, bindings)
+    updates = [side.binding.statement for side in join.sides if side.binding]
+    for update in updates:
+        if isinstance(update, ast.AugAssign) and earlier:
+            write_out(rewrite, update, {})
+    for node, _, binding in (side for side in numbers if side not in earlier):
+        if binding and earlier and join.variable in names_read(binding.statement):
+            continue
+        statement = code.scope.statement_of(node)
+        if not statement or not isinstance(node, ast.expr) or (binding and not binding.value):
+            raise Refusal("the number is not written out as a value in a statement")
+        rewrite.replace(node, stand_in(rewrite, node, [side.source for side in tensors], statement))
+
+
+PATTERN = Pattern(
+    triggers=(Function,),
+    check=check,
+    advice="Give both sides a Tensor of one shape and dtype, such as ops.zeros_like(x), or move what is done with the "
+    "value into the branches.",
+    messages=JOIN_MESSAGES,
+)
