@@ -20,11 +20,18 @@ def check(loop: ast.While, code: Survey) -> Iterator[Problem]:
         return
     for name, [update, *others] in carried(code, loop).items():
         growth = None if others or name in names_read(loop.test) else _growth(update)
-        held = code.likely_held(code.flow.each_round(loop, name)) if growth else None
-        if growth and held and held.is_tensor and held.dtype == "int32" and _accelerates(code, loop, growth):
+        if growth and _is_own_int32(code, loop, name) and _accelerates(code, loop, growth):
             message = f"`{name}` is int32 and grows each round, so it silently wraps round past 2**31."
             widen = partial(fix, loop, update, growth)
             yield Problem(update.statement, message, widen, f"`{name}` becomes int64.", certain=False)
+
+
+def _is_own_int32(code: Survey, loop: ast.While, name: str) -> bool:
+    """Whether the function itself makes a variable int32. The dtype of an input is its caller's choice."""
+    held, inputs = code.likely_held(code.flow.each_round(loop, name)), code.function.parameters
+    given = {each.arg for each in inputs} - {code.function.receiver}
+    is_own = all(start.value and not names_read(start.value) & given for start in code.flow.before(loop, name))
+    return held.is_tensor and held.dtype == "int32" and is_own
 
 
 def _accelerates(code: Survey, loop: ast.While, growth: ast.expr) -> bool:

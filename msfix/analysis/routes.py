@@ -112,7 +112,9 @@ class Route(Generic[S]):
 
     def _assigned(self, code: Proof, target: ast.expr, state: S, path: Path) -> bool:
         match target:
-            case ast.Name(name) if code.scope.clause_binding(target) or isinstance(code.parent(target), ast.comprehension):
+            case ast.Name(name) if code.scope.clause_binding(target) or isinstance(
+                code.parent(target), ast.comprehension
+            ):
                 around = next(each for each in code.scope.ancestors(target) if isinstance(each, ast.comprehension))
                 for use in within(code.parent(around), ast.Name):
                     if use.id == name and isinstance(use.ctx, ast.Load):

@@ -27,7 +27,7 @@ _KEEP_DTYPE = operations.RESHAPES | words("mean reducesum reducemean reducemax r
 
 
 def shapes(code: Code) -> "Shapes":
-    return code.kinds(Shapes)
+    return code.once(Shapes)
 
 
 class Shapes:
@@ -52,7 +52,9 @@ class Shapes:
         if isinstance(value, Binding):
             return self._held.get(value) or self._opaque(value.node, self.code.likely_held([value]))
         statement = self.code.scope.statement_of(value)
-        return self._read(value, (self._rounds if isinstance(statement, ast.While) else self._before).get(statement, {}))
+        return self._read(
+            value, (self._rounds if isinstance(statement, ast.While) else self._before).get(statement, {})
+        )
 
     def before(self, statement: ast.stmt) -> State:
         return self._before.get(statement, {})

@@ -19,12 +19,16 @@ def require_sole_use(code: Proof, call: ast.Call, table: ast.expr) -> None:
     callers = code.graph.upstream([code.function])
     if not is_scratch(code, table):
         if _is_repeated(code, call) or any(_is_called_again(code, function) for function in callers):
-            raise Refusal(f"it may run again, and the gradient would not pass from one update of {code.quote(table)} on")
+            raise Refusal(
+                f"it may run again, and the gradient would not pass from one update of {code.quote(table)} on"
+            )
     if other := _other_use(code, call, table, set()):
         line = vars(other)["lineno"]
         raise Refusal(f"{code.quote(table)} is used again on line {line}, and the result is that very Tensor")
     if _is_kept_across_calls(code, call):
-        code.assume(f"This assumes that no caller keeps the result in order to see later updates of {code.quote(table)}.")
+        code.assume(
+            f"This assumes that no caller keeps the result in order to see later updates of {code.quote(table)}."
+        )
 
 
 def is_scratch(code: Proof, table: ast.expr) -> bool:

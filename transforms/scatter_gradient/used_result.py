@@ -14,7 +14,7 @@ from msfix.analysis.callees import outside_name
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
-from msfix.graph.scopes import last_name
+from msfix.graph.scopes import Site
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.hoisting import hoist, result_name
 from msfix.rewrite.pieces import Block, Expression
@@ -114,20 +114,21 @@ def _as_rows(
 
 def _remove_stored_operator(rewrite: Rewrite, operator: ast.expr) -> None:
     """`self.add = ops.ScatterAdd()` goes if nothing else reads it."""
-    code, name = rewrite.code, last_name(operator)
-    if code.own_attribute(operator) and code.owner:
-        stores = code.names.stores(code.owner, name)
-    else:
-        stores = code.scope.lookup(name) if isinstance(operator, ast.Name) else []
-    match stores:
+    code = rewrite.code
+    if not (name := code.own_attribute(operator)) or not code.owner:
+        return
+    match code.names.stores(code.owner, name):
         case [(target, ast.Assign([_]) as store, ast.Call() as made, scope)] if scope.module is code.scope.module:
-            sites = [*code.scope.module.mentions(name), *code.names.mentions(name)]
-            if isinstance(operator, ast.Attribute) and code.owner:
-                sites += [site for cls in code.names.family(code.owner) for site in cls.module.mentions(name)]
-            others = (site for site in sites if site.node not in (operator, target))
-            is_spelled = re.search(rf"""["']{name}["']""", code.source.text)
-            if code.at(scope).is_pure(*made.args, *made.keywords) and not any(others) and not is_spelled:
+            modules = {cls.module for cls in code.names.family(code.owner)}
+            sites = [*code.names.mentions(name), *(site for module in modules for site in module.mentions(name))]
+            is_read = any(site.node not in (operator, target) and not _is_outside(code, site) for site in sites)
+            is_spelled = f'"{name}"' in code.source.text or f"'{name}'" in code.source.text
+            if not is_read and not is_spelled and code.at(scope).is_pure(*made.args, *made.keywords):
                 rewrite.at(scope).remove(store)
+
+
+def _is_outside(code: Proof, site: Site) -> bool:
+    return bool(code.at(site.scope).external(site.node))
 
 
 PATTERN = Pattern(

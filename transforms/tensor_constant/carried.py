@@ -35,7 +35,7 @@ def starts(code: Code, loop: Loop, name: str, inside: list[Binding]) -> list[Bin
 
 
 def dynamic_loops(code: Code) -> list[Dynamic]:
-    return code.kinds(_dynamic_loops)
+    return code.once(_dynamic_loops)
 
 
 def _dynamic_loops(code: Code) -> list[Dynamic]:

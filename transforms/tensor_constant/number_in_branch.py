@@ -7,7 +7,7 @@ from functools import partial
 from msfix.analysis.control import names_read
 from msfix.analysis.joins import JOIN_MESSAGES, Join, Side, joins
 from msfix.analysis.survey import Survey
-from msfix.analysis.values import Kind
+from msfix.analysis.values import NUMBERS, Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
@@ -22,7 +22,7 @@ from .numbers import seed_before
 def check(function: Function, code: Survey) -> Iterator[Problem]:
     for join in outside_dynamic_loops(code, joins(code)):
         numbers = [side for side in join.sides if side.values.is_number]
-        tensors = [side for side in join.sides if side.values.may_be(Kind.TENSOR)]
+        tensors = [side for side in join.sides if _is_tensor(code, side, join.test)]
         if numbers and tensors and not code.graph.is_recursive(function):
             is_inside = code.scope.contains(join.node, numbers[0].node) or not join.variable
             test = code.quote(join.test)
@@ -31,8 +31,13 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
                 numbers[0].node if is_inside else tensors[0].node,
                 message + code.assumption(join.test),
                 partial(fix, join, numbers),
-                certain=code.likely(join.test).is_surely_tensor,
+                certain=code.likely(join.test).is_surely_tensor and tensors[0].values.is_surely_tensor,
             )
+
+
+def _is_tensor(code: Survey, side: Side, test: ast.expr) -> bool:
+    """A side that may be a number too counts where the test has the same two kinds of callers."""
+    return side.values.may_be(Kind.TENSOR) and not (side.values.may_be(*NUMBERS) and code.likely(test).is_tensor)
 
 
 def fix(join: Join, numbers: list[Side], rewrite: Rewrite) -> None:

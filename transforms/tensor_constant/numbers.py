@@ -12,7 +12,6 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.seeds import Seed
 
 
-
 def sole_start(code: Proof, statement: ast.stmt, name: str) -> Binding | None:
     """The one assignment that gives a variable its number before a statement, if nothing reads it until then."""
     match [each for each in code.flow.before(statement, name) if not code.scope.contains(statement, each.node)]:
