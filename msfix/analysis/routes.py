@@ -80,7 +80,7 @@ class Route(Generic[S]):
             case ast.Expr():
                 return True
             case ast.Assign(targets):
-                return all([self._assigned(code, target, state, path) for target in targets]) or None
+                return all(self._assigned(code, target, state, path) for target in targets) or None
             case ast.AnnAssign(target):
                 return self._assigned(code, target, state, path) or None
             case ast.For(target) | ast.comprehension(target) if path and node is parent.iter:
@@ -112,11 +112,8 @@ class Route(Generic[S]):
 
     def _assigned(self, code: Proof, target: ast.expr, state: S, path: Path) -> bool:
         match target:
-            case ast.Name(name) if code.scope.clause_binding(target) or isinstance(
-                code.parent(target), ast.comprehension
-            ):
-                around = next(each for each in code.scope.ancestors(target) if isinstance(each, ast.comprehension))
-                for use in within(code.parent(around), ast.Name):
+            case ast.Name(name) if clauses := [c for c in code.scope.ancestors(target) if type(c) is ast.comprehension]:
+                for use in within(code.parent(clauses[0]), ast.Name):
                     if use.id == name and isinstance(use.ctx, ast.Load):
                         self.add(code, use, state, path)
                 return True
@@ -125,7 +122,7 @@ class Route(Generic[S]):
                 return bool(bindings) and self.hold(code, bindings[0], state, path)
             case ast.Tuple(parts) | ast.List(parts) if path and not within(target, ast.Starred):
                 chosen = parts if path[0] is None else parts[path[0] : path[0] + 1]
-                return all([self._assigned(code, part, state, path[1:]) for part in chosen])
+                return all(self._assigned(code, part, state, path[1:]) for part in chosen)
         return False
 
     def hold(self, code: Proof, binding: Binding, state: S, path: Path = ()) -> bool:
@@ -147,9 +144,10 @@ class Route(Generic[S]):
 
 def _gives_only_gradients(code: Proof, call: ast.Call) -> bool:
     """Whether this is `grad(f)(x)`, which drops the result of `f`."""
-    made = call.func
-    is_plain = isinstance(made, ast.Call) and "value" not in last_name(made.func) and not made.keywords
-    return is_plain and isinstance(made, ast.Call) and code.names.differentiates(made, code.scope)
+    match call.func:
+        case ast.Call(maker, _, []) as made if "value" not in last_name(maker):
+            return code.names.differentiates(made, code.scope)
+    return False
 
 
 def other_operand(parent: ast.AST, node: ast.expr) -> ast.expr | None:

@@ -52,9 +52,8 @@ class Shapes:
         if isinstance(value, Binding):
             return self._held.get(value) or self._opaque(value.node, self.code.likely_held([value]))
         statement = self.code.scope.statement_of(value)
-        return self._read(
-            value, (self._rounds if isinstance(statement, ast.While) else self._before).get(statement, {})
-        )
+        states = self._rounds if isinstance(statement, ast.While) else self._before
+        return self._read(value, states.get(statement, {}))
 
     def before(self, statement: ast.stmt) -> State:
         return self._before.get(statement, {})

@@ -9,9 +9,8 @@ from msfix.rule import Pattern, Problem
 
 
 def check(loop: ast.While, code: Survey) -> Iterator[Problem]:
-    if not code.tensor_bound(loop) or code.graph.entries.differentiated.isdisjoint(
-        code.graph.upstream([code.function])
-    ):
+    graph = code.graph
+    if not code.tensor_bound(loop) or graph.entries.differentiated.isdisjoint(graph.upstream([code.function])):
         return
     for row in code.nodes(ast.Subscript):
         if loop in loops_around(code.scope, row)[:1] and isinstance(row.ctx, ast.Load):

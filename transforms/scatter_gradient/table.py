@@ -2,7 +2,7 @@
 
 import ast
 
-from msfix.analysis.control import loops_around, may_follow, same
+from msfix.analysis.control import loops_around, may_follow, position, same
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Route
 from msfix.errors import Refusal
@@ -16,19 +16,14 @@ _MAKERS = ("zeros", "ones", "zeroslike", "oneslike")
 
 def require_sole_use(code: Proof, call: ast.Call, table: ast.expr) -> None:
     """Refuse unless the table is left alone from the call to the end of the graph."""
-    callers = code.graph.upstream([code.function])
-    if not is_scratch(code, table):
-        if _is_repeated(code, call) or any(_is_called_again(code, function) for function in callers):
-            raise Refusal(
-                f"it may run again, and the gradient would not pass from one update of {code.quote(table)} on"
-            )
+    callers, name = code.graph.upstream([code.function]), code.quote(table)
+    runs_again = _is_repeated(code, call) or any(_is_called_again(code, function) for function in callers)
+    if runs_again and not is_scratch(code, table):
+        raise Refusal(f"it may run again, and no gradient would pass from one update of {name} to the next")
     if other := _other_use(code, call, table, set()):
-        line = vars(other)["lineno"]
-        raise Refusal(f"{code.quote(table)} is used again on line {line}, and the result is that very Tensor")
+        raise Refusal(f"{name} is used again on line {position(other)[0]}, and the result is that very Tensor")
     if _is_kept_across_calls(code, call):
-        code.assume(
-            f"This assumes that no caller keeps the result in order to see later updates of {code.quote(table)}."
-        )
+        code.assume(f"This assumes that no caller keeps the result in order to see later updates of {name}.")
 
 
 def is_scratch(code: Proof, table: ast.expr) -> bool:
@@ -57,9 +52,9 @@ def _other_use(code: Proof, call: ast.Call, table: ast.expr, seen: set[ast.AST])
         return None
     seen.add(table)
     for other in code.nodes(type(table)):
-        if other not in seen and same(other, table) and _is_read(code, other):
-            if may_follow(code.scope, call, other) or _is_pending(code, other, call):
-                return other
+        is_use = other not in seen and same(other, table) and _is_read(code, other)
+        if is_use and (may_follow(code.scope, call, other) or _is_pending(code, other, call)):
+            return other
     if isinstance(table, ast.Attribute):
         callers = code.graph.upstream([code.function])
         for function in code.graph.downstream(callers) - {code.function}:

@@ -16,7 +16,7 @@ from msfix.rewrite.pieces import Expression, Hole
 from msfix.rewrite.seeds import Seed, constant, when_tensors
 
 from .casts import cast_for, is_row_index
-from .numbers import sole_start, uses_from
+from .numbers import Start, sole_start, uses_from
 
 
 class _Dtypes(Route[str]):
@@ -74,7 +74,7 @@ class Counters:
         code, starts = self.code, self.code.flow.before(loop, name)
         dtype, start = self._dtype([*starts, *inside]), sole_start(code, loop, name)
         if start and all(self._is_at_hand(guard, start, loop) for guard in self._guards):
-            self.add([start, *inside])
+            self.add([start.binding, *inside])
             return
         if not code.flow.is_bound_before(loop, name):
             raise Refusal(f"`{name}` may not be bound yet")
@@ -87,8 +87,7 @@ class Counters:
             self._route.add(code, use, dtype)
         self.add(inside, dtype)
 
-    def _is_at_hand(self, name: str, start: Binding, loop: ast.stmt) -> bool:
-        assert isinstance(start.statement, ast.stmt)
+    def _is_at_hand(self, name: str, start: Start, loop: ast.stmt) -> bool:
         return self.code.flow.before(start.statement, name) == self.code.flow.before(loop, name)
 
     def add(self, bindings: list[Binding], dtype: str = "") -> None:
@@ -211,6 +210,8 @@ class Counters:
         if isinstance(binding.statement, ast.AugAssign):
             self._updates[binding.statement] = None
         elif binding.value:
+            if len(getattr(binding.statement, "targets", ())) > 1 and not self._route.states(binding.value):
+                raise Refusal(f"{self.code.quote(binding.statement)} starts another variable too")
             for value in _choices(binding.value):
                 self._write_value(value, dtype)
         elif not isinstance(binding.statement, ast.For):

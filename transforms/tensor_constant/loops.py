@@ -18,7 +18,6 @@ from .counters import Counters
 from .numbers import seed_before, sole_start
 
 _COUNTED = """
-    $start
     while $goes_on:
         $first
         $body
@@ -72,10 +71,9 @@ def _start_flags(counters: Counters, loop: ast.While) -> None:
     rewrite, code = counters.rewrite, counters.code
     for name, inside in carried(code, loop).items():
         start = sole_start(code, loop, name) if name in names_read(loop.test) else None
-        if start and isinstance(start.value, ast.Constant) and isinstance(start.value.value, bool):
-            if code.likely_held(inside).is_tensor and _is_only_tested(code, start):
-                flag = rewrite.expression("mindspore.Tensor($flag)", flag=start.value)
-                rewrite.replace(start.value, counters.guarded(flag, start.value))
+        is_flag = start and code.likely(start.value).are(Kind.BOOL) and isinstance(start.value, ast.Constant)
+        if start and is_flag and code.likely_held(inside).is_tensor and _is_only_tested(code, start.binding):
+            rewrite.replace(start.value, "mindspore.Tensor($flag)", flag=start.value)
 
 
 def _is_only_tested(code: Proof, flag: Binding) -> bool:
@@ -116,7 +114,8 @@ def _as_while(counters: Counters, loop: ast.For) -> None:
     step = rewrite.assignment([counter], moved)
     taken = rewrite.assignment([variable], counter) if is_read else []
     first, last = (taken + step, []) if steps_first else ([], step)
-    rewrite.replace(loop, _COUNTED, start=start, goes_on=goes_on, first=first, body=loop.body, last=last)
+    rewrite.insert_before(loop, start)
+    rewrite.replace(loop, _COUNTED, goes_on=goes_on, first=first, body=loop.body, last=last)
 
 
 def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, Hole, Hole]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msfix.analysis.control import may_follow, number, position
 from msfix.analysis.proof import Proof
@@ -12,12 +13,18 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.seeds import Seed
 
 
-def sole_start(code: Proof, statement: ast.stmt, name: str) -> Binding | None:
+class Start(NamedTuple):
+    binding: Binding
+    statement: ast.stmt
+    value: ast.expr
+
+
+def sole_start(code: Proof, statement: ast.stmt, name: str) -> Start | None:
     """The one assignment that gives a variable its number before a statement, if nothing reads it until then."""
     match [each for each in code.flow.before(statement, name) if not code.scope.contains(statement, each.node)]:
-        case [Binding(_, ast.Assign([_]) | ast.AnnAssign(), ast.expr()) as start]:
+        case [Binding(_, (ast.Assign([_]) | ast.AnnAssign()) as assignment, ast.expr() as value) as start]:
             if all(position(use) >= position(statement) for use in code.flow.uses(start)):
-                return start
+                return Start(start, assignment, value)
     return None
 
 
@@ -33,13 +40,12 @@ def seed_before(rewrite: Rewrite, statement: ast.stmt, name: str, partners: Sequ
     """Make a variable a Tensor like its partners: where it gets its number, or else just before the statement."""
     code = rewrite.code
     uses, start = uses_from(code, statement, name), sole_start(code, statement, name)
-    if start and start.value and isinstance(start.statement, ast.stmt):
-        if seed := _seed_at(rewrite, partners, start.statement):
-            rewrite.replace(start.value, seed.standing_for(start.value, code.require(start.value, *NUMBERS), uses))
-            return seed
+    if start and (seed := _seed_at(rewrite, partners, start.statement)):
+        rewrite.replace(start.value, seed.standing_for(start.value, code.require(start.value, *NUMBERS), uses))
+        return seed
     seed = Seed(rewrite, partners, statement)
-    if start and start.value and _can_move(code, start, statement):
-        assert isinstance(start.statement, ast.stmt)
+    value: ast.expr | str
+    if start and _can_move(code, start, statement):
         rewrite.remove(start.statement)
         value, held = start.value, code.require(start.value, *NUMBERS)
     else:
@@ -58,6 +64,6 @@ def _seed_at(rewrite: Rewrite, partners: Sequence[Binding], statement: ast.stmt)
         return None
 
 
-def _can_move(code: Proof, start: Binding, statement: ast.stmt) -> bool:
+def _can_move(code: Proof, start: Start, statement: ast.stmt) -> bool:
     is_single = isinstance(start.statement, ast.Assign) and start.statement.value is start.value
     return is_single and number(start.value) is not None and start.statement in code.scope.block_of(statement)
