@@ -67,9 +67,10 @@ def _depends_on_inputs(code: Code, node: ast.expr) -> bool:
     """Whether an argument, a Parameter or a layer has a part in a value."""
     pending, seen = [node], set[Binding]()
     for source in pending:
-        if any(_is_weighted(code, each) for each in within(source, ast.Attribute)):
+        parts = list(_parts_with_data(source))
+        if any(_is_weighted(code, each) for each in parts if isinstance(each, ast.Attribute)):
             return True
-        for name in within(source, ast.Name):
+        for name in (each for each in parts if isinstance(each, ast.Name)):
             home = code.scope.home_of(name.id)
             if not isinstance(home, Function) or name.id == home.receiver:
                 continue
@@ -79,6 +80,15 @@ def _depends_on_inputs(code: Code, node: ast.expr) -> bool:
                 seen.add(binding)
                 pending += [binding.value] if binding.value else _own_expressions(binding.statement)
     return False
+
+
+def _parts_with_data(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of an expression, without those such as `x.shape` and its `x`."""
+    pending = [node]
+    for part in pending:
+        if not (isinstance(part, ast.Attribute) and part.attr in METADATA):
+            yield part
+            pending += ast.iter_child_nodes(part)
 
 
 def _is_weighted(code: Code, attribute: ast.Attribute) -> bool:

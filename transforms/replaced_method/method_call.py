@@ -6,7 +6,7 @@ from functools import partial
 
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
-from msfix.analysis.values import Kind
+from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph import framework
@@ -45,7 +45,8 @@ def fix(
     code = rewrite.code
     _require_in_effect(code, patches)
     if code.likely(method.value).is_known:
-        code.require(method.value, Kind.TENSOR, Kind.NONE)
+        # On a number or None the call has never worked.
+        code.require(method.value, Kind.TENSOR, *NUMBERS, Kind.BOOL, Kind.NONE)
     else:
         code.assume(f"This assumes that {code.quote(method.value)} is a Tensor.")
     name = _name_here(code, patches)

@@ -7,7 +7,7 @@ from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.rule import Pattern, Problem
 
-from .patches import place_of
+from .patches import is_unconditional, place_of
 
 _METHODS: dict[type, str] = {
     ast.Add: "__add__",
@@ -41,7 +41,7 @@ def check(node: ast.BinOp | ast.UnaryOp | ast.Compare, code: Survey) -> Iterator
         case ast.BinOp(operand, op) | ast.UnaryOp(op, operand) | ast.Compare(operand, [op, *_]):
             pass
     name = _METHODS.get(type(op))
-    patches = code.names.replacements("mindspore.Tensor", name) if name else []
+    patches = list(filter(is_unconditional, code.names.replacements("mindspore.Tensor", name))) if name else []
     if patches and code.likely(operand).is_tensor:
         message = f"`Tensor.{name}` is assigned at {place_of(patches[0])}, but graph mode uses the built-in operator."
         yield Problem(node, message)

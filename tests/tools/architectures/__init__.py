@@ -1,0 +1,1 @@
+"""msfix on the transformer architectures of mindnlp, which were written for PyNative mode."""
