@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness.fixtures import FOLDER
@@ -9,6 +10,7 @@ from harness.samples import BROKEN, MENDED, cell
 
 import msfix
 from msfix.sources.saving import save
+from msfix.sources.store import open_document
 
 TOUR = (FOLDER / "tour.py").read_text("utf-8") + "# 模型\n"
 FORMS = {
@@ -84,16 +86,38 @@ def test_write_keeps_the_owner_and_renews_the_time(cli, put):
 
 
 @pytest.mark.parametrize("names", [["m.py"], ["m.py", "n.py"]], ids=["replaced", "hard link"])
-def test_a_full_disk_leaves_the_original(cli, put, tmp_path, names):
-    resource = pytest.importorskip("resource")
-    path, room = put("m.py", BROKEN), len(BROKEN) + 1
+def test_a_full_disk_leaves_the_original(put, tmp_path, monkeypatch, names):
+    if not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    path, real_open, full = put("m.py", BROKEN), Path.open, [Path("/dev/full")]
     for name in names[1:]:
         (tmp_path / name).hardlink_to(path)
-    done = cli(
-        "--write",
-        "m.py",
-        env={"PYTHONDONTWRITEBYTECODE": "1"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-    )
-    assert done.returncode == 2 and "cannot be written" in done.err
+
+    def open_first_on_full_disk(file, mode="r", *arguments, **options):
+        return real_open(full.pop() if full and mode == "r+b" else file, mode, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", open_first_on_full_disk)
+    with pytest.raises(msfix.MsfixError, match="cannot be written: No space left"):
+        save(path, BROKEN.encode(), MENDED.encode())
     assert (path.read_text(), sorted(os.listdir(tmp_path))) == (BROKEN, names)
+
+
+def test_an_extension_in_capitals(cli, put):
+    put("A.PY", BROKEN)
+    put("B.IPYNB", (FOLDER / "logs/trim.ipynb").read_text())
+    assert "2 findings" in cli(".").err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("m.py", "x = 1\xa0+ 2", "line 1: invalid non-printable character U+00A0"),
+        ("m.py", "if x:\ny = 1", "line 2: expected an indented block after 'if' statement on line 1"),
+        ("n.ipynb", "", "is not a Jupyter notebook of format 4: Expecting value: line 1 column 1 (char 0)"),
+        ("n.ipynb", '{"worksheets": []}', "is not a Jupyter notebook of format 4: it lacks the key 'cells'"),
+    ],
+)
+def test_a_broken_file_gets_its_own_cause_and_no_other(name, content, message):
+    with pytest.raises(msfix.MsfixError) as raised:
+        open_document(Path(name), content).source.parse()
+    assert str(raised.value) == message

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..errors import MsfixError
+from ..sources.notebooks import is_notebook
 from ..sources.store import Store
 from ..sources.text import Source
 from .places import Place
@@ -34,7 +35,7 @@ class Locator:
         self._store = store
         self._by_name: dict[str, list[Path]] = {}
         for file in files:
-            self._by_name.setdefault(".ipynb" if file.suffix == ".ipynb" else file.name, []).append(file)
+            self._by_name.setdefault(".ipynb" if is_notebook(file) else file.name, []).append(file)
         self._by_essence = cache(_lines_by_essence)
 
     def is_users(self, place: Place) -> bool:

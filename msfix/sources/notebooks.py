@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import warnings
+from pathlib import Path
 
 from ..errors import MsfixError
 from .documents import Document
@@ -16,6 +17,10 @@ _MAGIC = re.compile(r"([ \t]*)((?:[\w.,() ]+=\s*)?[%!](?!=).*|\?.*|[\w.]+\?\??\s
 _FOREIGN_CELL = re.compile(r"\s*%%(?!time|capture|prun)")
 _SOURCE_KEY = re.compile(r'(?<!\\)"source"\s*:\s*')
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+
+
+def is_notebook(path: Path) -> bool:
+    return path.suffix.lower() == ".ipynb"
 
 
 def hide_magics(code: str) -> str | None:
@@ -61,7 +66,8 @@ class Notebook(Document):
             self._stored = [cell["source"] for cell in cells]
             code = [hide_magics("".join(cell["source"])) if cell["cell_type"] == "code" else "" for cell in cells]
         except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise MsfixError(f"is not a Jupyter notebook of format 4: {error!r}") from error
+            cause = f"it lacks the key {error}" if isinstance(error, KeyError) else error
+            raise MsfixError(f"is not a Jupyter notebook of format 4: {cause}") from error
         self.skipped_cells = tuple(number for number, python in enumerate(code, 1) if python is None)
         self._code = [python or "" for python in code]
         return "".join(f"\n\n{_MARKER}\n\n{python}" for python in self._code)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from ..errors import MsfixError
 from .documents import MAX_SOURCE_BYTES, Document
-from .notebooks import Notebook
+from .notebooks import Notebook, is_notebook
 from .text import Source
 
 
 def open_document(path: Path, data: bytes | str) -> Document:
-    return (Notebook if path.suffix == ".ipynb" else Document)(path, data)
+    return (Notebook if is_notebook(path) else Document)(path, data)
 
 
 class Store:
@@ -26,7 +26,7 @@ class Store:
     def source(self, path: Path) -> Source:
         if path not in self.current:
             try:
-                if path.suffix != ".ipynb" and path.stat().st_size > MAX_SOURCE_BYTES:
+                if not is_notebook(path) and path.stat().st_size > MAX_SOURCE_BYTES:
                     raise MsfixError(f"is larger than {MAX_SOURCE_BYTES:,} bytes, which is the limit")
                 self.add(path, path.read_bytes())
             except OSError as error:

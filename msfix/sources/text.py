@@ -55,6 +55,14 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
+def _cause(error: SyntaxError) -> str:
+    cause = f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
+    if isinstance(error, IndentationError) or "character" in error.msg or "null bytes" in error.msg:
+        return cause
+    python = "{}.{}".format(*sys.version_info)
+    return f"{cause} (read as Python {python}; run msfix on a newer Python if this is newer syntax)"
+
+
 class Source:
     """Python text. `raw` has the line ends as saved; `text`, which offsets refer to, has only "\\n"."""
 
@@ -75,11 +83,7 @@ class Source:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(self.text)
         except SyntaxError as error:
-            python = "{}.{}".format(*sys.version_info)
-            place = f"line {error.lineno}: " if error.lineno else ""
-            raise MsfixError(
-                f"{place}{error.msg} (read as Python {python}; run msfix on a newer Python if this is newer syntax)"
-            ) from error
+            raise MsfixError(_cause(error)) from error
         except (RecursionError, MemoryError) as error:
             raise MsfixError("the code is nested too deeply") from error
         except ValueError as error:

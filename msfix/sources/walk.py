@@ -35,7 +35,8 @@ def files_under(
             if os.path.islink(here / name):
                 on_link(here / name)
         for name in sorted(files):
-            if name.endswith((".py", ".ipynb")) and (path := here / name) not in ignored and os.path.isfile(path):
+            is_source = name.lower().endswith((".py", ".ipynb"))
+            if is_source and (path := here / name) not in ignored and os.path.isfile(path):
                 yield path
 
 
