@@ -38,6 +38,7 @@ VERSIONS = {version: Compiler[f"V{version.replace('.', '_')}"] for version in ("
 # These have no build on the package index. What msfix knows of them was read from their source; the others were run.
 READ = ("2.1", "2.2", "2.3", "2.4", "2.6")
 RUN = tuple(version for version in VERSIONS if version not in READ)
+NEWEST = VERSIONS[RUN[-1]]
 
 
 def between(first: str, last: str) -> Compiler:

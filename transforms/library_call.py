@@ -4,42 +4,51 @@ import ast
 import sys
 from collections.abc import Iterator
 
-from msfix.analysis.code import Code
+from msfix.analysis.interpreter import is_computed
+from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.graph.names import made_by
-from msfix.rule import Problem, Rule
+from msfix.rule import Pattern, Problem, Rule
 
-_HANDLED_ELSEWHERE = {"mindspore", "numpy", "math", "builtins", "torch", ""}
-_COMPILES = {"functools.partial", "typing.cast"}
+from .output_object import HOLDERS
 
-
-def check(code: Code) -> Iterator[Problem]:
-    for call in code.nodes(ast.Call):
-        made = made_by(code.resolve(call.func)[0])
-        name = made if made == "collections.namedtuple" else code.external(call.func)
-        package = name.partition(".")[0]
-        if package in _HANDLED_ELSEWHERE or name in _COMPILES or _is_in_error_message(code, call):
-            continue
-        is_standard = package in sys.stdlib_module_names
-        # Another package may well be written in MindSpore's subset, if it builds on MindSpore.
-        if is_standard or "mind" not in package:
-            takes_tensor = any(code.values(each).is_tensor for each in call.args)
-            fails = Compiler.NO_INTERPRETER if takes_tensor else Compiler.V1_9
-            message = f"Graph code calls `{name}`, so the compiler tries to compile that library, and fails inside it."
-            yield Problem(call, message, fails=fails, certain=is_standard, warns=Compiler.V2_0)
+_HANDLED_ELSEWHERE = {"mindspore", "numpy", "math", "random", "builtins", "torch", ""}
+# The compiler has its own versions of these.
+_COMPILED = ("functools.partial", "operator.")
+# The rule output-object reports these where they are given Tensors.
+_HOLDERS = ("collections.namedtuple", *HOLDERS)
 
 
-def _is_in_error_message(code: Code, call: ast.Call) -> bool:
+def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
+    made = made_by(code.resolve(call.func)[0])
+    name = made if made == "collections.namedtuple" else code.external(call.func)
+    package = name.partition(".")[0]
+    if package in _HANDLED_ELSEWHERE or name.startswith(_COMPILED) or _is_in_error_message(code, call):
+        return
+    if name in _HOLDERS and any(is_computed(code, each) for each in call.args):
+        return
+    is_standard = package in sys.stdlib_module_names
+    # Another package may well be written in MindSpore's subset, if it builds on MindSpore.
+    if not is_standard and "mind" in package:
+        return
+    takes_tensor = any(code.likely(each).is_tensor for each in call.args)
+    fails = Compiler.NO_INTERPRETER if takes_tensor else Compiler.V1_9
+    message = f"Graph code calls `{name}`, so the compiler tries to compile that library, and fails inside it."
+    if name == "typing.cast":  # Its source compiles, but new versions never read the standard library's.
+        yield Problem(call, message, fails=fails & Compiler.STRICT)
+    else:
+        yield Problem(call, message, fails=fails, certain=is_standard, warns=Compiler.V2_0)
+
+
+def _is_in_error_message(code: Survey, call: ast.Call) -> bool:
     return isinstance(code.scope.statement_of(call), ast.Raise)
 
 
-RULE = Rule(
-    name="library-call",
-    summary="a call from graph code into the standard library or another package",
-    explanation="Old compilers follow a call into any Python source, and then stop at some `yield` or `try` deep "
-    "inside the library. The cause is the call in your own code. New versions hand such a call to the interpreter.",
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
     advice="Make the call in `__init__` and keep its result, or wrap it in an `@ops.constexpr` function.",
-    symptom="Unsupported expression 'Yield', with a file of the library as its place",
+    fails=Compiler.NO_INTERPRETER,
     messages=(
         "Can not call class",
         "Unsupported (statement|expression)",
@@ -47,6 +56,13 @@ RULE = Rule(
         "the inputs should be constant",
         "Convert data failed",
     ),
-    check=check,
-    fails=Compiler.OLD,
+)
+RULE = Rule(
+    name="library-call",
+    summary="a call from graph code into the standard library or another package",
+    explanation="Old compilers follow a call into any Python source, and then stop at some `yield` or `try` deep "
+    "inside the library. The cause is the call in your own code. New versions hand such a call to the interpreter, "
+    "which the strict level allows only for constants.",
+    symptom="Unsupported expression 'Yield', with a file of the library as its place",
+    patterns=(PATTERN,),
 )

@@ -13,7 +13,7 @@ from msfix.graph.referents import External, Referent, made_by
 from msfix.graph.scopes import Class
 from msfix.rule import Pattern, Problem, Rule
 
-_HOLDERS = words("types.SimpleNamespace argparse.Namespace collections.OrderedDict collections.deque")
+HOLDERS = words("types.SimpleNamespace argparse.Namespace collections.OrderedDict collections.deque")
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
@@ -49,7 +49,7 @@ def _is_holder(code: Survey, maker: Referent) -> bool:
         is_compiled = not COMPILED_CLASSES.isdisjoint(code.names.decorators(maker))
         return not (is_mindspores or is_compiled or code.names.is_cell(maker))
     if isinstance(maker, External):
-        return maker.name in _HOLDERS
+        return maker.name in HOLDERS
     return made_by(maker) in ("collections.namedtuple", "typing.NamedTuple")
 
 

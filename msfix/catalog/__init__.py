@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..compilers import Compiler, parse
+from ..compilers import NEWEST, Compiler, parse
 
 
 class Effect(Enum):
@@ -56,6 +56,10 @@ class Api:
         signatures = [signature.split() for each in self.signatures.values() for signature in each]
         by_position = any("inplace" in signature[: len(call.args)] for signature in signatures)
         return not (by_position or named & {"inplace", None} or any(isinstance(a, ast.Starred) for a in call.args))
+
+    def lasts_from(self, target: Compiler) -> bool:
+        """Whether code that is written for a target can go on calling it up to the newest version."""
+        return (target & ~Compiler.STRICT) | NEWEST in self.exists
 
     def overloads(self, target: Compiler) -> list[list[str]]:
         """The names of the inputs that go by position, for each way to call it that all of `target` has."""
@@ -114,9 +118,12 @@ class Outcome:
     """The compilers on which one form of a call gave each verdict, with operands that work in PyNative mode."""
 
     works: Compiler = Compiler(0)
-    # Graph mode has no such method, or does not take these arguments. The operands have no say in either.
+    # Graph mode has no such method, rejects a keyword, or wants other arguments. The operands have no say in these.
     missing: Compiler = Compiler(0)
+    keyword: Compiler = Compiler(0)
     arguments: Compiler = Compiler(0)
+    # Graph mode picks an operator that the CPU lacks.
+    no_kernel: Compiler = Compiler(0)
     # It failed in another way.
     fails: Compiler = Compiler(0)
     # It gave only the first of several results, or another value.
@@ -127,7 +134,7 @@ class Outcome:
 
     @property
     def is_wrong(self) -> Compiler:
-        return (self.missing | self.arguments | self.fails | self.first | self.differs) & ~self.works
+        return (self.missing | self.keyword | self.arguments | self.fails | self.first | self.differs) & ~self.works
 
 
 @cache

@@ -121,10 +121,15 @@ def _try_in_graph(call, names):
     if found == "works" or not call.is_steady:
         return {"verdict": found if found.startswith("fails") else "works"}
     with suppress(Exception):
-        if same(call.expected, plain(eagerly(call.as_function, names))):
+        other = plain(eagerly(call.as_function, names))
+        if same(call.expected, other) and _dtypes(call.expected) == _dtypes(other):
             stands_in = verdict([f"return {call.as_function}"], names, call.expected) == "works"
             return {"verdict": found, "function": stands_in}
     return {"verdict": found}
+
+
+def _dtypes(value):
+    return list(map(_dtypes, value)) if isinstance(value, list) else getattr(value, "dtype", None)
 
 
 def _example(name, member):
@@ -193,25 +198,29 @@ def python_call(call):
         statements = [call if result is None else f"taken = {call}"]
         value = f"(len({used[0]}), {reading})" if names[used[0]] else f"len({used[0]})"
     else:
-        statements, value = [f"result = {call}"], _reading_of(result)
-        names["result"] = eval(call, {"Tensor": Tensor, **names})
+        used_at_once = isinstance(result, slice)
+        statements = [f"seen = vector[{call}]"] if used_at_once else [f"result = {call}", *_reading_of(result)]
+        value = "seen"
+        exec("\n".join(statements), {"Tensor": Tensor, **names}, names)
     expected = plain(eval(value, names))
     outcome = verdict([*setup, *statements, f"return scalar, {value}"], tensors, [plain(tensors["scalar"]), expected])
     return {"verdict": outcome, "effect": "writes" if changes else "pure", "result": kind(result)}
 
 
 def _reading_of(result):
-    """An expression that shows `result`, with a loop where that is how such a value is used."""
-    if isinstance(result, slice):
-        return "vector[result]"
+    """Statements that show `result` in the variable `seen`, in the way that such a value is most often used."""
     if isinstance(result, type):
-        return "result == int"
+        return ["seen = result == int"]
+    if isinstance(result, str):
+        return [f"seen = result == {result!r}"]
     if not isinstance(result, Iterable) or isinstance(result, Tensor):
-        return "result"
+        return ["seen = result"]
     items = list(result.values() if isinstance(result, dict) else result)
-    if not items or isinstance(result, str):
-        return "len(result)"
+    if not items:
+        return ["seen = len(result)"]
     if isinstance(result, dict):
-        return f"result[{next(iter(result))!r}]"
-    item = {tuple: "each[-1]", str: "each == 'a'"}.get(type(items[0]), "each")
-    return f"[{item} for each in result]"
+        return [f"seen = result[{next(iter(result))!r}]"]
+    item = {tuple: "{}[-1]", str: "(1 if {} == 'a' else 2)"}.get(type(items[0]), "{}")
+    if isinstance(result, (list, tuple)):
+        return [f"seen = scalar * {item.format('result[0]')} + {item.format('result[-1]')}"]
+    return ["seen = scalar", "for each in result:", f"    seen = seen * 3 + {item.format('each')}"]

@@ -11,9 +11,11 @@ from .python_samples import form, samples
 
 # The compiler's words for a call that fails whatever its operands are.
 CAUSES = {
-    "missing": r"has no attribute|cannot get attributes|not supported in 'construct'|Failed to compile in GRAPH_MODE",
-    "arguments": r"unexpected keyword|parameters number|number of provided|Miss argument|keyword parameter|"
-    r"Multiply values|inputs number|requires \d+ arguments",
+    "missing": r"has no attribute|cannot get attributes|Failed to compile in GRAPH_MODE|not supported in jit|"
+    r"As a deprecated Tensor method",
+    "keyword": r"unexpected keyword|parameter type for python primitive",
+    "arguments": r"parameters number|number of provided|Miss argument|Multiply values|inputs number",
+    "no_kernel": r"Kernel select failed",
 }
 
 

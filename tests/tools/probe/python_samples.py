@@ -27,6 +27,8 @@ _SORTS = {
     "numbers": r"numbers|range\(number\)",
     "Tensors": r"tensors",
     "dict": r"options|tensor_dict",
+    "text": r"text|'\w+'",
+    "function": r"lambda .*",
 }
 
 _SEQUENCES = ("numbers", "tensors", "vector", "vector.shape")

@@ -1,0 +1,92 @@
+"""`reversed(items)` becomes `items[::-1]`, and a reversed range one that counts down."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from msfix.analysis.control import within
+from msfix.analysis.evidence import PROVED
+from msfix.analysis.interpreter import is_computed
+from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Pattern, Problem
+
+from .measured import calls, failing, mentions_tensor
+
+
+def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
+    if not calls(code, call, "reversed"):
+        return
+    # Old versions give an iterator, which `list` and `tuple` can take but a loop cannot.
+    is_looped = isinstance(code.parent(call), ast.For | ast.comprehension)
+    fails = failing(code, call) & Compiler.NO_INTERPRETER | (Compiler.OLD if is_looped else Compiler(0))
+    items = call.args[0]
+    yield Problem(call, "This target does not support `reversed` here.", partial(fix, call), fails=fails)
+    if code.is_cell(items) or is_computed(code, items) or mentions_tensor(code, items):
+        message = "Python runs this `reversed` as the graph runs, which fails under a gradient and may lose items."
+        unsafe = "" if _is_filled(code, items) else "Graph mode cannot slice an empty sequence."
+        yield Problem(call, message, partial(fix, call), unsafe, fails=Compiler(0), warns=Compiler.NEW)
+
+
+def _is_filled(code: Survey, items: ast.expr) -> bool:
+    found = code.likely(items)
+    return code.builtin(items) == "range" or (bool(found.length) and found.detail_basis == PROVED)
+
+
+def fix(call: ast.Call, rewrite: Rewrite) -> None:
+    code, items = rewrite.code, call.args[0]
+    user = code.parent(call)
+    while code.builtin(user) in ("zip", "enumerate"):
+        user = code.parent(user)
+    if code.builtin(user) not in ("list", "tuple") and not isinstance(user, ast.For | ast.comprehension | ast.Starred):
+        raise Refusal("it is kept as an iterator")
+    if isinstance(items, ast.Call) and code.builtin(items) == "range":
+        return _count_down(call, items, rewrite)
+    found = code.proved(items)
+    if isinstance(user, ast.For) and not found.is_a("tuple"):
+        _require_unchanged(code, items, user)
+    # A dict has no slices, and a slice of a CellList renames its Parameters.
+    is_plain = found.is_a("list", "tuple") and not code.is_cell(items)
+    rewrite.replace(call, "$items[::-1]" if is_plain else "list($items)[::-1]", items=items)
+
+
+def _count_down(call: ast.Call, counted: ast.Call, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    if len(counted.args) not in (1, 2) or within(counted.args, ast.Starred):
+        raise Refusal("the range may have a step")
+    *starts, stop = counted.args
+    if starts:
+        code.require_pure(*counted.args)  # They change places.
+    firsts, stops = code.likely(starts[0]).constants if starts else [0], code.likely(stop).constants
+    if firsts and stops and min(stops) <= max(firsts):
+        raise Refusal("the range may be empty, and old versions reject an empty range that counts down")
+    first, end = rewrite.plus(stop, -1), rewrite.plus(starts[0], -1) if starts else -1
+    rewrite.replace(call, "$range($first, $end, -1)", range=counted.func, first=first, end=end)
+
+
+def _require_unchanged(code: Proof, items: ast.expr, loop: ast.For) -> None:
+    """The slice is a copy, which misses what the loop does to the list."""
+    if not isinstance(items, ast.Name):
+        is_fixed = isinstance(items, ast.List | ast.ListComp) or code.is_cell(items)
+        if not is_fixed and not code.is_pure(*loop.body):
+            code.assume(f"This assumes that the loop does not change {code.quote(items)}.")
+        return
+    for use in (name for name in within(loop.body, ast.Name) if name.id == items.id):
+        user = code.parent(use)
+        if not (isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load)) and code.builtin(user) != "len":
+            raise Refusal(f"the loop may change `{items.id}`")
+    if not code.is_pure(*loop.body):
+        code.require_unshared(items)
+
+
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
+    advice="Count an index down, and take each item by it.",
+    fails=Compiler.NO_INTERPRETER,
+    warns=Compiler.NEW,
+    messages=(r"\breversed\(", r"type '\w+iterator' has no len", "Illegal type in the graph.*EnvType"),
+)

@@ -1,0 +1,35 @@
+"""Any other call of a builtin that was measured to fail, or to give another value."""
+
+import ast
+from collections.abc import Iterator
+
+from msfix import catalog
+from msfix.analysis.survey import Survey
+from msfix.rule import Pattern, Problem
+
+from .measured import calls, failing
+
+# Other patterns and rules know more of these than the sorts of their arguments.
+_JUDGED_ELSEWHERE = ("any", "all", "dict", "map", "range", "reversed")
+_KEEP_TENSOR = "Keep the value a Tensor, and change its dtype with `astype`."
+
+
+def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
+    name = call.func.id if isinstance(call.func, ast.Name) else ""
+    is_doubtful = any(outcome.is_wrong for outcome in catalog.outcomes(f"builtins.{name}").values())
+    if is_doubtful and name not in _JUDGED_ELSEWHERE and calls(code, call, name):
+        yield Problem(
+            call,
+            f"This target does not support `{name}` of these operands.",
+            advice=_KEEP_TENSOR if name in ("int", "float", "bool") else "",
+            fails=failing(code, call),
+            certain=not any(code.likely(each).assumed for each in call.args),
+        )
+
+
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
+    advice="Compute the value in `__init__` or in an `@ops.constexpr` function, or use one of mindspore.ops.",
+    messages=(r"\b(sorted|slice|round|pow|filter|sum|int|float)(\(|')",),
+)

@@ -1,0 +1,25 @@
+"""A documented keyword or default that graph mode lacks. `x.amax(1, keepdims=True)` becomes `x.amax(1, True)`."""
+
+import ast
+from collections.abc import Iterator
+
+from msfix.analysis.survey import Survey
+from msfix.rule import Pattern, Problem
+
+from .measured import method_call
+from .repairs import problems
+
+
+def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
+    if call := method_call(code, node):
+        yield from problems(call, call.by_keywords("keyword"), f"In graph mode `{call.name}` has other keywords.")
+        message = f"In graph mode `{call.name}` does not take these arguments."
+        yield from problems(call, call.outcome.arguments, message, certain=False)
+
+
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
+    advice="Pass all arguments by position, or call the function from mindspore.ops.",
+    messages=(r"Got an unexpected keyword argument '(?P<name>\w+)'", "Miss argument input for parameter"),
+)
