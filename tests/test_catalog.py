@@ -9,7 +9,8 @@ from harness.fixtures import FIXTURES, ROOT
 import msfix
 from msfix import catalog
 from msfix.catalog import Effect
-from msfix.compilers import NEWEST, RUN, VERSIONS, Compiler, measured, parse, since
+from msfix.compilers import RUN, VERSIONS, Compiler, measured, parse, since
+from msfix.graph.framework import canonical
 
 
 @pytest.mark.parametrize(
@@ -62,28 +63,31 @@ def mindspore_names(source):
     found, owners = set(), {node.value for node in nodes if isinstance(node, ast.Attribute)}
     for node in (each for each in nodes if isinstance(each, ast.Name | ast.Attribute) and each not in owners):
         root, dot, rest = ast.unparse(node).partition(".")
-        if root in roots:
+        if root in roots and re.fullmatch(r"[\w.]*", rest):
             found.add(roots[root] + dot + rest)
         elif dot and catalog.method("Tensor", node.attr):
             found.add(f"mindspore.Tensor.{node.attr}")
     return {name for name in found if name.startswith("mindspore.")}
 
 
+def added(source, fixed):
+    """The names of a rewritten source that the author had not used, under any spelling."""
+    used = set(map(canonical, mindspore_names(source)))
+    return {name for name in mindspore_names(fixed) if canonical(name) not in used}
+
+
 def lacking(names, target):
-    """The names that some version from the target on lacks, or that the newest calls deprecated."""
+    """The names that some version from the target on lacks."""
     wanted = [VERSIONS[version] for version in RUN if VERSIONS[version] in since(measured(target))]
     apis = {name: catalog.find(name) for name in names}
-    return {
-        name
-        for name, api in apis.items()
-        if not api or not all(each in api.exists for each in wanted) or NEWEST in api.deprecated
-    }
+    return {name for name, api in apis.items() if not api or not all(each in api.exists for each in wanted)}
 
 
 @pytest.mark.parametrize("fixture", [each for each in FIXTURES if each.snapshot.exists()], ids=str)
 def test_a_rewrite_adds_only_what_lasts_from_its_target(fixture):
-    added = mindspore_names(fixture.snapshot.read_text("utf-8")) - mindspore_names(fixture.source)
-    assert not lacking(added, fixture.options["target"])
+    names = added(fixture.source, fixture.snapshot.read_text("utf-8"))
+    assert not lacking(names, fixture.options["target"])
+    assert not {name for name in names if catalog.find(name).deprecated}
 
 
 def test_a_file_that_has_only_the_functional_module_gets_no_name_that_it_lacks():
@@ -92,8 +96,7 @@ def test_a_file_that_has_only_the_functional_module_gets_no_name_that_it_lacks()
         "class Net(nn.Cell):\n    def construct(self, x):\n"
         '        return F.square(x) if context.get_context("device_target") == "CPU" else x\n'
     )
-    added = mindspore_names(msfix.fix(source, unsafe=True).source) - mindspore_names(source)
-    assert added == {"mindspore.ops.constexpr"}
+    assert added(source, msfix.fix(source, unsafe=True).source) == {"mindspore.ops.constexpr"}
     assert lacking({"mindspore.ops.functional.constexpr"}, "2.0")
 
 

@@ -86,8 +86,12 @@ class Call(NamedTuple):
 
 def tensor_method(name, member):
     """Map each form of a call, such as "max(_, keepdims=)", to its verdict. Forms that fail eagerly are left out."""
-    method, found = name.rpartition(".")[2], {}
-    receiver, given, named = _example(name, member)
+    attempts = (_with_operands(name.rpartition(".")[2], member, *each) for each in _operands(name, member))
+    return next(filter(None, attempts), {})
+
+
+def _with_operands(method, member, receiver, given, named):
+    found = {}
     for signature in tables.signatures(member) or [[f"value{index}" for index in range(len(given))]]:
         values = _values(signature, given, named)
         names = {"x": receiver, **{f"{parameter}_": value for parameter, value in values.items()}}
@@ -132,12 +136,14 @@ def _dtypes(value):
     return list(map(_dtypes, value)) if isinstance(value, list) else getattr(value, "dtype", None)
 
 
-def _example(name, member):
-    try:
+def _operands(name, member):
+    """The receiver, arguments and keywords of the example, and then likely ones for where those do not work."""
+    with suppress(Exception):
         _, (receiver, *given), named = examples.example_call(name, member)
-    except Exception:
-        return Tensor(np.array([[0.9, 0.2, 0.4], [0.3, 0.8, 0.1], [0.5, 0.6, 0.7]], np.float32)), [], {}
-    return receiver, given, named
+        yield receiver, given, named
+    matrix = Tensor(np.array([[0.9, 0.2, 0.4], [0.3, 0.8, 0.1], [0.5, 0.6, 0.7]], np.float32))
+    for given in ([], [matrix], [Tensor(matrix.asnumpy() > 0.4), matrix], [2]):
+        yield matrix, given, {}
 
 
 def _values(signature, given, named):

@@ -114,6 +114,8 @@ def _parse(heading):
         arguments = ast.parse(f"def f({heading}): pass").body[0].args
     except SyntaxError:
         return None
+    # The methods that are written in C++ show their `self`, and annotations.
+    arguments.args = [ast.arg(each.arg) for each in arguments.args if each.arg != "self"]
     return [each for each in re.split(r", (?![^()\[\]]*[)\]])", ast.unparse(arguments)) if each not in ("", "/")]
 
 
