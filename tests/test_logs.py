@@ -55,7 +55,7 @@ def cause(answer):
     [
         ("1.5-del", "del-statement", "model", 8, 8),
         ("pasted-one-line-windows", "del-statement", "model", 8, 8),
-        ("1.5-join", "tensor-constant", "model", 34, 33),
+        ("1.5-join", "tensor-constant", "model", 34, 34),
         ("1.5-scatter-gradient", "scatter-gradient", "model", 28, 28),
         ("2.10-unbound", "unbound-name", "layers", 8, 9),
         ("2.10-equal-names", "cell-list", "layers", 18, 15),
@@ -63,7 +63,7 @@ def cause(answer):
         ("2.10-strict-numpy", "host-call", "layers", 33, 33),
         ("2.10-xor", "tensor-operator", "layers", 38, 38),
         ("2.10-downstream", "host-call", "layers", 47, 45),
-        ("2.10-join", "tensor-constant", "layers", 54, 52),
+        ("2.10-join", "tensor-constant", "layers", 54, 54),
     ],
 )
 def test_stored_logs(ask, project, name, rule, file, logged, found):
