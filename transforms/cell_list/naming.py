@@ -3,6 +3,7 @@
 import ast
 import re
 
+from msfix.analysis.control import within
 from msfix.graph.names import Instance, Names, Referent, made_by
 from msfix.graph.scopes import Class, Scope, last_name
 
@@ -38,7 +39,7 @@ def parameter_names(names: Names, layer: Referent, around: frozenset[Referent] =
 
 def _of_class(names: Names, cls: Class, around: frozenset[Referent]) -> set[str]:
     ancestry, found = names.ancestry(cls), set[str]()
-    if any(renames(method) for base in ancestry for method in base.methods):
+    if any(renames(method, method.body) for base in ancestry for method in base.methods):
         return found
     for field, stores in (each for base in ancestry for each in base.fields.items()):
         for held in names.bound(stores):
@@ -59,10 +60,10 @@ def _of_parameter(call: ast.Call, field: str) -> set[str]:
     return set()
 
 
-def renames(scope: Scope) -> bool:
-    """Whether some code gives Parameters new names, or registers a layer by a call."""
-    called = {last_name(call.func) for call in scope.nodes(ast.Call)}
+def renames(scope: Scope, statements: list[ast.stmt]) -> bool:
+    """Whether some statements give Parameters new names, or register a layer by a call."""
+    called = {last_name(call.func) for call in within(statements, ast.Call)}
     if called & {"update_parameters_name", "insert_child_to_cell", "setattr", "__setattr__"}:
         return True
-    stores = (store.node for store in scope.attribute_stores.get("name", ()))
-    return any(isinstance(store, ast.Attribute) and not scope.is_self(store.value) for store in stores)
+    stores = (each for each in within(statements, ast.Attribute) if isinstance(each.ctx, ast.Store))
+    return any(store.attr == "name" and not scope.is_self(store.value) for store in stores)

@@ -2,16 +2,16 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import position, same
+from msfix.analysis.control import number, position, same
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.classes import class_of
 from msfix.graph.names import Expression, Instance, Referent
-from msfix.graph.scopes import COMPREHENSIONS, Binding, Class, Site, last_name
+from msfix.graph.scopes import COMPREHENSIONS, Binding, Class, Scope, Site, last_name
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
@@ -27,36 +27,52 @@ def check(cls: Class, code: Survey) -> Iterator[Problem]:
             continue
         containers = [each for each in code.names.bound([store]) if isinstance(each, Expression)]
         layers = [layer for container in containers for layer in code.names.contents(container)]
-        is_used = any(method.spelled(name) for method in cls.methods if method in code.graph)
-        if layers and is_used and _names_collide(code, layers) and not _is_wrapped(code, store):
+        uses = [(method, use) for method in cls.methods if method in code.graph for use in method.spelled(name)]
+        loose = _unregistered(code, cls, layers) if uses and layers else []
+        if _names_collide(code, loose) and not _is_wrapped(code, store):
+            always = [layer for layer in loose if not _is_optional(layer)]
             yield Problem(
                 store.statement,
                 f"The layers in {code.quote(store.node)} are not registered, so their Parameter names collide.",
                 partial(fix, store, containers, layers),
                 unsafe="Their Parameters get new names, and are from now on trained and saved.",
-                # Of a dict, the graph may use only one.
-                certain=not _has_dict(containers),
+                certain=_names_collide(code, always) and not _has_dict(containers) and _reach_several(uses),
                 scope=store.scope,
             )
 
 
-def _names_collide(code: Code, layers: list[Referent]) -> bool:
+def _unregistered(code: Code, cls: Class, layers: list[Referent]) -> list[Instance]:
+    """The new layers that are not also on `self`: directly, in a CellList or by a call."""
+    fields = code.names.bound(store for stores in cls.fields.values() for store in stores)
+    registered = {
+        *fields,
+        *(each for held in fields if isinstance(held, Instance) for each in code.names.contents(held)),
+    }
+    made = (layer for layer in layers if isinstance(layer, Instance) and layer not in registered)
+    return [layer for layer in made if not renames(layer.scope, layer.scope.body)]
+
+
+def _names_collide(code: Code, layers: list[Instance]) -> bool:
     counts: Counter[str] = Counter()
     for layer in layers:
-        if isinstance(layer, Instance) and layer.call and not _is_registered(layer, layer.call):
-            is_repeated = any(
-                isinstance(each, (ast.For, ast.While, *COMPREHENSIONS)) for each in layer.scope.ancestors(layer.call)
-            )
-            counts.update(dict.fromkeys(parameter_names(code.names, layer), 2 if is_repeated else 1))
+        is_repeated = any(isinstance(each, (ast.For, ast.While, *COMPREHENSIONS)) for each in _around(layer))
+        counts.update(dict.fromkeys(parameter_names(code.names, layer), 2 if is_repeated else 1))
     return any(count > 1 for count in counts.values())
 
 
-def _is_registered(layer: Instance, call: ast.Call) -> bool:
-    """Whether a layer is also stored on `self`, directly, through a variable or by a call."""
-    stores = (store for stores in layer.scope.attribute_stores.values() for store in stores)
-    variables = {name for name, bindings in layer.scope.bindings.items() if any(b.value is call for b in bindings)}
-    is_stored = any(store.value is call or getattr(store.value, "id", None) in variables for store in stores)
-    return is_stored or renames(layer.scope)
+def _is_optional(layer: Instance) -> bool:
+    return any(isinstance(each, ast.If | ast.IfExp) for each in _around(layer))
+
+
+def _around(layer: Instance) -> list[ast.AST]:
+    return list(layer.scope.ancestors(layer.call)) if layer.call else []
+
+
+def _reach_several(uses: Iterable[tuple[Scope, ast.AST]]) -> bool:
+    """False where the graph only ever takes one item, by a literal index."""
+    parents = (scope.parent_of(use) for scope, use in uses)
+    indices = {number(parent.slice) if isinstance(parent, ast.Subscript) else None for parent in parents}
+    return None in indices or len(indices) > 1
 
 
 def _is_wrapped(code: Code, store: Binding) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msfix.analysis.code import Code
 from msfix.analysis.survey import Survey
 from msfix.graph.names import Instance, made_by
-from msfix.graph.scopes import Class, Function, Scope, assignments, last_name
+from msfix.graph.scopes import Function, Scope, assignments, last_name
 from msfix.rule import Pattern, Problem
 
 from .naming import MESSAGE, parameter_names, renames
@@ -56,20 +56,23 @@ def _stays_apart(code: Code, making: ast.Call, scope: Scope) -> bool:
     if isinstance(targets[0], ast.Attribute) and not _is_plain_field(code, targets[0], scope):
         return False
     uses = dict.fromkeys([*scope.module.mentions(word), *code.names.mentions(word)])
-    return not any(renames(use.scope) or _is_handed_on(code.at(use.scope), use.node) for use in uses)
+    return not any(_may_rename(code.at(use.scope), use.node) for use in uses)
 
 
 def _is_plain_field(code: Code, target: ast.Attribute, scope: Scope) -> bool:
-    owner: Class | None = scope.owner
+    owner = scope.owner
     return bool(owner and scope.is_self(target.value) and not any(map(code.names.is_cell, code.names.family(owner))))
 
 
-def _is_handed_on(code: Code, use: ast.AST) -> bool:
+def _may_rename(code: Code, use: ast.AST) -> bool:
     if isinstance(getattr(use, "ctx", None), ast.Store):
         return False
     match code.parent(use):
-        case ast.Attribute():
-            return False
+        case ast.Attribute() as method:
+            statement = code.scope.statement_of(use)
+            # What `weights = net.trainable_params()` gives may be renamed by any later statement.
+            is_kept = isinstance(statement, ast.Assign) and statement.value is code.call_of(method)
+            return renames(code.scope, [statement] if statement and not is_kept else code.scope.body)
         case ast.Call(function):
             return function is not use and code.external(function) not in _READERS
     return True

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.graph.scopes import Class
+from msfix.graph.scopes import Class, Function
 from msfix.rule import Pattern, Problem
 
 
 def check(cls: Class, code: Survey) -> Iterator[Problem]:
     for method in cls.methods:
-        if method.name == "construct" and not method.decorators and method.receiver != "self":
+        if method.name == "construct" and not method.decorators and _lacks_self(method):
             yield Problem(method.node, "`construct` lacks `self` as its first parameter.", scope=method)
+
+
+def _lacks_self(method: Function) -> bool:
+    return method.receiver != "self" if method.positional else not method.parameters
 
 
 PATTERN = Pattern(
