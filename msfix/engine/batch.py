@@ -15,7 +15,7 @@ from ..sources.store import Store
 from ..sources.walk import absolute
 from .configuration import Configurations
 from .findings import Finding
-from .passes import Chooser, Outcome, Session, by_settings
+from .passes import Chooser, Observed, Outcome, Session, by_settings
 from .selection import select
 
 # Starting a process costs about as much as analysing this much source.
@@ -58,6 +58,7 @@ class Task:
     context: frozenset[Path] = frozenset()
     # The characters of source in all the files.
     size: int = 0
+    observed: Observed | None = None
 
     @property
     def reported(self) -> list[Path]:
@@ -73,7 +74,8 @@ class Task:
         paths = [path for path in self.reported if path not in errors]
         results.skipped_cells = {path: cells for path in paths if (cells := store.documents[path].skipped_cells)}
         settings = dict(self.files)
-        session = Session(store, (path for path in self.files if path not in errors), settings.__getitem__)
+        given = (path for path in self.files if path not in errors)
+        session = Session(store, given, settings.__getitem__, observed=self.observed)
         try:
             outcomes = session.run(choose or (by_settings(settings.__getitem__) if self.fix else None), paths)
             results.entries = {name for name, found in session.graph().entries.requested.items() if found}

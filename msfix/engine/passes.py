@@ -123,7 +123,7 @@ class Session:
         try:
             if number == MAX_PASSES:
                 raise MsfixError(f"still changes after {MAX_PASSES} passes")
-            result = _applied(source, chosen)
+            result = applied(source, chosen)
         except (MsfixError, ValueError) as error:
             outcome.error = f"the fix of {', '.join(sorted({finding.rule for finding in chosen}))} failed: {error}"
             return None
@@ -190,7 +190,7 @@ def _collides(edit: Edit, taken: list[Edit]) -> bool:
     return any(other.start <= edit.end and edit.start <= other.end for other in taken[max(index - 2, 0) : index + 2])
 
 
-def _applied(source: Source, chosen: list[Finding]) -> Source:
+def applied(source: Source, chosen: list[Finding]) -> Source:
     patches = [finding.patch for finding in chosen if finding.patch]
     imports = requirement_edits(Module(source), (each for patch in patches for each in patch.requirements))
     result = source.edited([*imports, *(edit for patch in patches for edit in patch.edits)])

@@ -12,9 +12,10 @@ from typing import Any
 
 from ..errors import MsfixError
 from ..logs.reading import Failure, parse
-from .agent.job import Job
+from .agent.job import MINDIR_LABEL, Job
+from .agent.mirror import Mirror
 from .processes import run_program, unwinding_on_signals
-from .sandbox import Sandbox, View, scratch_folder
+from .sandbox import MIRROR, Sandbox, View, scratch_folder
 from .script import Script
 
 _LOG_TAIL = 1 << 19
@@ -39,11 +40,16 @@ class Run:
     # What went wrong, or "" where the script ran to its end or was stopped after its steps.
     error: str = ""
     failure: Failure | None = None
+    # False where the process crashed or ran out of time.
+    has_reported: bool = False
     calls: int = 0
     parameters: int = 0
     differences: list[str] = field(default_factory=list)
     was_stopped: bool = False
     takes_gradients: bool = False
+    # The number of Cells that were exported to MindIR.
+    exported: int = 0
+    has_failed_to_export: bool = False
     # For each call, the number of its network, its time in seconds, and the part of that which went into compiling.
     networks: list[int] = field(default_factory=list)
     seconds: list[tuple[float, float]] = field(default_factory=list)
@@ -52,6 +58,10 @@ class Run:
     # The real paths of the modules that were imported as the view has them, and of those that bypassed it.
     files: set[Path] = field(default_factory=set)
     bypassed: set[Path] = field(default_factory=set)
+
+    @property
+    def departs_in_export(self) -> bool:
+        return self.has_failed_to_export or any(each.startswith(MINDIR_LABEL) for each in self.differences)
 
     @property
     def fails_in_network(self) -> bool:
@@ -81,15 +91,25 @@ class Runner:
 
     def reference(self, contents: Mapping[Path, bytes]) -> Run:
         """Run in PyNative mode, and record the results."""
-        return self.run(contents, self.options.timeout, mode="pynative", recording=self._recording, is_reference=True)
+        orders = {"recording": self._recording, "is_reference": True, "exports": self.options.is_strict}
+        return self._run(contents, self.options.timeout, mode="pynative", **orders)
 
     def compiled(self, contents: Mapping[Path, bytes], reference: Run) -> Run:
         """Run in graph mode, as far as the reference ran, and compare the results with it."""
-        recording = "" if reference.error else self._recording
-        calls = reference.calls if reference.was_stopped else 0
-        return self.run(contents, self.options.timeout, mode="graph", recording=recording, calls=calls)
+        exports = self.options.is_strict and not reference.error
+        return self._run(contents, self.options.timeout, mode="graph", exports=exports, **self._following(reference))
 
-    def run(self, contents: Mapping[Path, bytes], seconds: float, **orders: Any) -> Run:
+    def searching(self, contents: Mapping[Path, bytes], reference: Run, seconds: float, **orders: Any) -> Run:
+        """Run in PyNative mode, as far as the reference ran, and then try the parts of the networks."""
+        return self._run(contents, seconds, mode="pynative", **self._following(reference), **orders)
+
+    def _following(self, reference: Run) -> dict[str, Any]:
+        return {
+            "recording": "" if reference.error else self._recording,
+            "calls": reference.calls if reference.was_stopped else 0,
+        }
+
+    def _run(self, contents: Mapping[Path, bytes], seconds: float, **orders: Any) -> Run:
         """`orders` are fields of the job."""
         sandbox = self.sandbox
         with sandbox.view(contents) as view, scratch_folder(sandbox.home) as scratch, tempfile.TemporaryFile() as log:
@@ -105,7 +125,7 @@ class Runner:
             if not report.exists():
                 raise MsfixError(f"{self._python} cannot run MindSpore ({last_line}); name another one with --python")
             run = _reported(json.loads(report.read_bytes() or b"{}"), view)
-            if status or not report.stat().st_size:
+            if status or not run.has_reported:
                 run.failure = _failure(output)
                 summary = f"{run.failure.kind}: {run.failure.message}" if run.failure else last_line
                 run.error = f"it was ended by signal {-status}" if status < 0 else summary or f"exit status {status}"
@@ -139,14 +159,20 @@ class Runner:
         return os.environ | settings
 
 
+def original_path(name: str) -> Path:
+    """The real path of a file that a run has named, perhaps in a mirror that is gone by now."""
+    root, found, _ = name.partition(f"{os.sep}{MIRROR}{os.sep}@")
+    return Path(os.path.realpath(Mirror(os.path.join(root, MIRROR)).originals_in(name) if found else name))
+
+
 def _reported(report: dict[str, Any], view: View) -> Run:
     files, bypassed = set(), set()
     for name in report.pop("files", ()):
         is_in_view = view.overlaid or view.mirror.holds(name)
-        (files if is_in_view else bypassed).add(Path(os.path.realpath(view.mirror.originals_in(name))))
+        (files if is_in_view else bypassed).add(original_path(name))
     for function in report.get("functions", ()):
-        function["path"] = os.path.realpath(view.mirror.originals_in(function["path"]))
-    return Run(**report, files=files, bypassed=bypassed)
+        function["path"] = original_path(function["path"])
+    return Run(**report, has_reported=bool(report), files=files, bypassed=bypassed)
 
 
 def _failure(output: str) -> Failure | None:

@@ -18,6 +18,7 @@ from ..errors import MsfixError
 from .agent.mirror import Mirror
 from .copying import MAX_FILES, copy_project
 
+MIRROR = "msfix-mirror"
 _CONFINE = Path(__file__).with_name("confine.py")
 
 
@@ -74,7 +75,7 @@ class Sandbox:
     def view(self, contents: Mapping[Path, bytes]) -> Iterator[View]:
         """A fresh view, with other contents for some files."""
         with scratch_folder(self.home / "layers") as scratch:
-            mirror = Mirror(str(scratch / "mirror"))
+            mirror = Mirror(str(scratch / MIRROR))
             os.mkdir(mirror.root)
             if self.method is Method.OVERLAY:
                 yield View(

@@ -33,7 +33,8 @@ def judge(old: Run, new: Run, rewritten: Collection[Path], options: Options) -> 
     if new.error and old.error == new.error and not new.fails_in_network:
         return nothing(f"itself does not run: {old.error}")
     if new.error:
-        return Judgement(Verdict.STILL_FAILS, f"In graph mode, {new.error}", failure=new.failure)
+        when = "In the export to MindIR" if new.has_failed_to_export else "In graph mode"
+        return Judgement(Verdict.STILL_FAILS, f"{when}, {new.error}", failure=new.failure)
     if not new.calls:
         return nothing("calls no Cell, gradient function or jit function.")
     if changed & new.bypassed or (changed and not changed & new.files):
@@ -46,6 +47,8 @@ def judge(old: Run, new: Run, rewritten: Collection[Path], options: Options) -> 
     reason = (
         f"Compared {new.calls} call(s) and {new.parameters} Parameter(s), with a tolerance of {options.tolerance:g}."
     )
+    if options.is_strict:
+        reason += f" Exported {new.exported} Cell(s) to MindIR, and compared the loaded files too."
     if old.was_stopped:
         reason += f" The script was stopped after {options.steps} step(s); --steps sets that."
     return Judgement(Verdict.DIFFERS if new.differences else Verdict.SAME, reason, new.differences)

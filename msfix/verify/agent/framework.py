@@ -49,8 +49,8 @@ def replace(old: Any, new: Any) -> None:
         vars(module).update({name: new for name, value in vars(module).items() if value is old})
 
 
-def around(owner: type, name: str, advice: Callable[..., Any]) -> None:
-    """Have a method call `advice(method, self, ...)`."""
+def around(owner: type, name: str, advice: Callable[..., Any]) -> Callable[[], None]:
+    """Have a method call `advice(method, self, ...)`. Returns the function that undoes this."""
     method = getattr(owner, name)
 
     @functools.wraps(method)
@@ -58,3 +58,4 @@ def around(owner: type, name: str, advice: Callable[..., Any]) -> None:
         return advice(method, *args, **options)
 
     setattr(owner, name, advised)
+    return lambda: setattr(owner, name, method)

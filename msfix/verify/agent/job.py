@@ -2,6 +2,9 @@
 
 from typing import List, NamedTuple
 
+# Begins a difference that an exported file shows.
+MINDIR_LABEL = "the MindIR of"
+
 
 class Job(NamedTuple):
     # "pynative" or "graph".
@@ -22,9 +25,10 @@ class Job(NamedTuple):
     # The file of the reference run's results. That run writes it, and the others compare themselves with it.
     recording: str = ""
     is_reference: bool = False
+    # Whether the outermost Cells are exported to MindIR, and the files' results compared too.
+    exports: bool = False
     # What to try on the parts of the networks when the script has ended: "value", "gradient", "export".
     stages: List[str] = []
-    # The file in which the replays are noted, and the time that one of them and all of them may take.
+    # The file in which the trials and the causes are noted, and the time that one trial may take.
     journal: str = ""
-    replay_seconds: float = 0
-    search_seconds: float = 0
+    trial_seconds: float = 0

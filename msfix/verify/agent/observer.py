@@ -7,12 +7,14 @@ import sys
 from collections import defaultdict
 from contextlib import contextmanager
 from itertools import islice
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, Iterator
 
 import mindspore
 
 from .ownership import Ownership, is_plain_function, runs_in_python
+from .source import function_of
+from .values import is_tensor
 
 MAX_DEPTH = 3
 MAX_ITEMS = 64
@@ -22,7 +24,7 @@ CONTAINERS = (list, tuple, dict)
 
 def sort_of(value: Any, depth: int = 0) -> tuple[Any, ...]:
     """A value's type, dtype and rank, and the sorts of its items. It tells nothing of a constant or a size."""
-    if hasattr(type(value), "asnumpy"):
+    if is_tensor(value):
         return "Tensor", str(value.dtype), len(value.shape), ()
     if type(value) in CONTAINERS and depth < MAX_DEPTH and len(value) <= MAX_ITEMS:
         items = islice(value.values() if isinstance(value, dict) else value, MAX_ITEMS)
@@ -31,11 +33,11 @@ def sort_of(value: Any, depth: int = 0) -> tuple[Any, ...]:
 
 
 class Observer:
-    """Functions are known by their file and first line. `seen` has their parameters, results and `self`'s fields."""
+    """For each function, it keeps the sorts of its parameters, its results and `self`'s fields."""
 
     def __init__(self, ownership: Ownership) -> None:
         self._ownership = ownership
-        self._seen: dict[tuple[str, int], dict[str, set[Any]]] = defaultdict(lambda: defaultdict(set))
+        self._seen: dict[tuple[str, CodeType], dict[str, set[Any]]] = defaultdict(lambda: defaultdict(set))
         self._in_python: FrameType | None = None
 
     @contextmanager
@@ -49,8 +51,9 @@ class Observer:
 
     def report(self) -> list[dict[str, Any]]:
         return [
-            {"path": path, "line": line, "sorts": {name: list(sorts) for name, sorts in places.items()}}
-            for (path, line), places in self._seen.items()
+            {"path": function.path, "name": function.name, "sorts": {name: list(places[name]) for name in places}}
+            for (_, code), places in self._seen.items()
+            for function in filter(None, [function_of(code)])
         ]
 
     def _enter(self, frame: FrameType, event: str, _: Any) -> Any:
@@ -73,7 +76,7 @@ class Observer:
         return self._leave
 
     def _places(self, frame: FrameType) -> dict[str, set[Any]]:
-        return self._seen[frame.f_code.co_filename, frame.f_code.co_firstlineno]
+        return self._seen[frame.f_code.co_filename, frame.f_code]
 
     def _note_inputs(self, frame: FrameType) -> None:
         if frame.f_code.co_name.startswith("<"):

@@ -11,6 +11,8 @@ import mindspore
 # The compiler reads none of these: it calls them, or never meets them.
 NEVER_COMPILED = {"__init__", "__post_init__", "__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__"}
 
+CELL_METHODS = {name for name in vars(mindspore.nn.Cell) if "construct" not in name} - NEVER_COMPILED - {"bprop"}
+
 
 class Ownership:
     """The user's code is what lies in `folders`, and any other package in which a `construct` runs."""
@@ -21,8 +23,8 @@ class Ownership:
         self._files: dict[str, bool] = {}
 
     def owns(self, frame: FrameType) -> bool:
-        package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        if package in ("mindspore", __package__):
+        package = _package(frame)
+        if package in ("mindspore", __package__) or (frame.f_code.co_name == "__call__" and _is_cell_method(frame)):
             return False
         if frame.f_code.co_name == "construct":
             self._packages.add(package)
@@ -44,8 +46,21 @@ def is_plain_function(frame: FrameType) -> bool:
 
 
 def runs_in_python(frame: FrameType) -> bool:
-    """Whether graph mode leaves this call, and all below it, to Python: a constructor, an import or a constexpr."""
+    """Whether graph mode leaves this call, and all below it, to Python: a constructor, an import or a constexpr.
+
+    So it does with a method of Cell that the user has overridden, where MindSpore calls it to prepare a call.
+    """
     name = frame.f_code.co_name
     if name == "__call__":
         return isinstance(frame.f_locals.get("self"), mindspore.ops.Primitive)
+    if name in CELL_METHODS and frame.f_back and _package(frame.f_back) == "mindspore":
+        return _package(frame) not in ("mindspore", __package__) and _is_cell_method(frame)
     return name in NEVER_COMPILED or name == "_find_and_load"
+
+
+def _is_cell_method(frame: FrameType) -> bool:
+    return isinstance(frame.f_locals.get("self"), mindspore.nn.Cell)
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]

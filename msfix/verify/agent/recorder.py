@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 import time
-from typing import Any, Callable
+from typing import Any, Iterable
 
 from .job import Job
 from .values import Keeper, as_array, differences
@@ -31,13 +31,16 @@ class Recorder:
     def calls(self) -> int:
         return self._counts["call"]
 
-    def step(self, step: Step, run: Callable[[], Any], watcher: Watcher) -> Any:
+    def step(self, step: Step, watcher: Watcher) -> Any:
         start, compiled = time.perf_counter(), watcher.compile_seconds
-        result = run()
+        result = step.run()
         _wait_for(result)
         self._seconds.append((time.perf_counter() - start, watcher.compile_seconds - compiled))
         self._add("call", step.label, result, {id(tensor): name for tensor, name in watcher.gradients})
         return result
+
+    def note(self, found: Iterable[str]) -> None:
+        self._differences += found
 
     def finish(self, parameters: list[Any]) -> dict[str, Any]:
         for parameter in parameters:

@@ -22,9 +22,20 @@ class Array(NamedTuple):
     gradient_of: str
 
 
+def is_tensor(value: Any) -> bool:
+    return hasattr(type(value), "asnumpy")
+
+
+def flattened(value: Any) -> list[Any]:
+    """The Tensors in a result, however it is nested."""
+    if isinstance(value, (tuple, list, dict)):
+        return [each for item in (value.values() if isinstance(value, dict) else value) for each in flattened(item)]
+    return [value] if is_tensor(value) else []
+
+
 def as_array(value: Any) -> Any:
     """A Tensor as a NumPy array, and anything else as it is."""
-    if not hasattr(value, "asnumpy"):
+    if not is_tensor(value):
         return value
     return numpy.asarray((value.float() if str(value.dtype) == "BFloat16" else value).asnumpy())
 

@@ -10,6 +10,7 @@ from typing import Any, Callable, Iterator, NamedTuple
 import mindspore
 
 from . import framework
+from .values import flattened
 
 
 class Step(NamedTuple):
@@ -49,7 +50,7 @@ class Watcher:
         if mode == "pynative":
             # These wrappers are for this mode alone, since the compiler would compile them too.
             for maker in framework.GRADIENT_MAKERS:
-                framework.around(maker, "__call__", self._make_gradient_function)
+                self._unwatchers.append(framework.around(maker, "__call__", self._make_gradient_function))
             for name in {"jit", "ms_function"}.intersection(vars(mindspore)):
                 framework.replace(getattr(mindspore, name), self._eager_jit)
 
@@ -143,13 +144,5 @@ def _identity(function: Any) -> object:
 def _named_gradients(result: Any, weights: Any) -> list[tuple[Any, str]]:
     """The gradients of the weights come last in the result, however that is nested."""
     weights = [weights] if isinstance(weights, mindspore.Parameter) else list(weights or ())
-    tensors = list(_tensors(result))
+    tensors = flattened(result)
     return [(tensor, weight.name) for tensor, weight in zip(reversed(tensors), reversed(weights))]
-
-
-def _tensors(value: Any) -> Iterator[Any]:
-    if isinstance(value, (tuple, list)):
-        for item in value:
-            yield from _tensors(item)
-    elif hasattr(value, "asnumpy"):
-        yield value
