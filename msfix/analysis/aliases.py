@@ -72,11 +72,19 @@ def sources(code: "Code", name: ast.Name) -> Iterator[ast.Name | ast.Attribute]:
 def holders(code: "Code", name: ast.Name, statement: ast.stmt) -> Iterator[Binding]:
     """The variables that have been given the value of `name`, or have it as an item, when a statement starts."""
     flow = code.flow
-    for binding in flow.reaching(name):
-        for use in flow.uses(binding):
-            giving = code.scope.statement_of(use)
-            if giving and (receivers := _receivers(code, use, giving)) and name in flow.reads_after(giving, [binding]):
-                yield from (each for each in receivers if each in flow.before(statement, name_of(each)))
+    for use, giving, receivers in code.once(_handovers).get(name.id, ()):
+        if name in flow.reads_after(giving, flow.reaching(use)):
+            yield from (each for each in receivers if each in flow.before(statement, name_of(each)))
+
+
+def _handovers(code: "Code") -> dict[str, list[tuple[ast.Name, ast.stmt, list[Binding]]]]:
+    """For each variable, the reads that give its value to other variables, with their statements and those."""
+    found: dict[str, list[tuple[ast.Name, ast.stmt, list[Binding]]]] = {}
+    for use in (use for reads in code.flow.reads.values() for use in reads):
+        statement = code.scope.statement_of(use)
+        if statement and (receivers := _receivers(code, use, statement)):
+            found.setdefault(use.id, []).append((use, statement, receivers))
+    return found
 
 
 def _receivers(code: "Code", use: ast.Name, statement: ast.stmt) -> list[Binding]:

@@ -132,6 +132,8 @@ class Reader:
             guards = self.facts.guards(self.scope)
             if rebindings := self.facts.rebindings(self.scope, name.id):
                 return self.facts.held([*flow.reaching(name), *rebindings])
+            if not guards.asks_about(name.id):
+                return self.facts.held(flow.reaching(name))
             return join(guards.narrowed(self.facts.held([each]), each, name) for each in flow.reaching(name))
         if bindings := self.scope.lookup(name.id):
             return self.facts.variable(bindings[0].scope, name.id)

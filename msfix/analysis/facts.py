@@ -55,7 +55,7 @@ class Facts:
 
     def held(self, bindings: Iterable[Binding]) -> Values:
         """What some bindings may hold."""
-        return join([self._table.get(binding) for binding in bindings])
+        return join(set(map(self._table.get, bindings)))
 
     def variable(self, scope: Scope, name: str) -> Values:
         """What a variable may hold at any time, which is what an inner function or another file may find in it."""

@@ -25,6 +25,7 @@ class Flow:
         self._heads: dict[ast.AST | None, int] = {}
         self._walruses: dict[tuple[ast.AST | None, str], list[Binding]] = {}
         self._uses: dict[str, dict[Binding | None, list[ast.Name]]] = {}
+        self._selected: dict[int, list[Binding | None]] = {}
         self._jumps: list[dict[type, int]] = []
         self._unbound = _REACHABLE
         for name, bindings in scope.bindings.items():
@@ -123,12 +124,15 @@ class Flow:
         return state if state == _UNREACHABLE else state | (head & self._unbound)
 
     def _select(self, state: int, name: str) -> list[Binding | None]:
-        bits, found = state & self._masks.get(name, 0), []
-        while bits:
-            lowest = bits & -bits
-            found.append(self._bindings[lowest.bit_length() - 1])
-            bits ^= lowest
-        return found
+        chosen = state & self._masks.get(name, 0)
+        if chosen not in self._selected:
+            bits, found = chosen, []
+            while bits:
+                lowest = bits & -bits
+                found.append(self._bindings[lowest.bit_length() - 1])
+                bits ^= lowest
+            self._selected[chosen] = found
+        return self._selected[chosen]
 
     def _seen_by(self, use: ast.Name) -> list[Binding | None]:
         statement = self.scope.statement_of(use)

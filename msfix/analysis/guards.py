@@ -51,6 +51,10 @@ class Guards:
             for use in self.flow.uses(binding)
         )
 
+    def asks_about(self, name: str) -> bool:
+        """Whether some condition tests a variable's type."""
+        return name in self._choices
+
     def narrowed(self, values: Values, binding: Binding, use: ast.Name) -> Values:
         """What is left of a binding's values after the tests on the way to a read."""
         for choice in self._choices.get(use.id, ()):
