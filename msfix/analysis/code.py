@@ -157,20 +157,32 @@ class Code:
         tests = (test for each in exits for test in self.tensor_tests_around(each))
         return next((test for test in tests if self.scope.contains(loop, test)), None)
 
-    def _may_be_tensor(self, node: ast.expr) -> bool:
-        """A quick look that spares the analysis of tests such as `self.rate > 0` and `mask is None`."""
-        match node:
-            case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]) | ast.Constant():
-                return False
-            case ast.Compare(_, _, [ast.Constant(str())]):
-                return False
-            case ast.Compare(left, _, [right]) | ast.BinOp(left, _, right):
-                return self._may_be_tensor(left) or self._may_be_tensor(right)
-            case ast.Subscript(whole):
-                return self._may_be_tensor(whole)
-            case ast.Attribute():
-                return any(made_by(each) in ("mindspore.Tensor", "mindspore.Parameter") for each in self.resolve(node))
-        return self.builtin(node) not in ("len", "isinstance", "hasattr")
+    def _may_be_tensor(self, test: ast.expr) -> bool:
+        """Whether a test goes back to more than sizes, counters and settings, such as `n > 1` with `n = len(x)`."""
+        pending, seen = [test], set[Binding]()
+        while pending:
+            match node := pending.pop():
+                case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]) | ast.Constant():
+                    pass
+                case ast.Compare(_, _, [ast.Constant(str())]):
+                    pass
+                case ast.Compare(left, _, [right]) | ast.BinOp(left, _, right) | ast.IfExp(_, left, right):
+                    pending += [left, right]
+                case ast.Subscript(inner) | ast.UnaryOp(_, inner):
+                    pending.append(inner)
+                case ast.Tuple(parts) | ast.BoolOp(_, parts):
+                    pending += parts
+                case ast.Name() if self.flow.is_local(node):
+                    bindings = [each for each in self.flow.reaching(node) if each not in seen]
+                    seen.update(bindings)
+                    if not all(inputs := list(map(_inputs, bindings))):
+                        return True
+                    pending += (each for found in inputs for each in found)
+                case ast.Attribute() if not any(map(_may_make_tensor, self.resolve(node))):
+                    pass
+                case _ if self.builtin(node) not in ("len", "isinstance", "hasattr", "range"):
+                    return True
+        return False
 
     def tensor_tests_around(self, node: ast.AST) -> Iterator[ast.expr]:
         return filter(self.is_tensor_test, conditions_around(self.scope, node))
@@ -186,3 +198,17 @@ class Code:
         """A node's text in backticks, short enough for a message."""
         text = " ".join(self.source.segment(node).split())
         return f"`{text if len(text) <= 50 else text[:47] + '...'}`"
+
+
+def _inputs(binding: Binding) -> list[ast.expr]:
+    """The expressions that a binding's value is made from. A parameter has none."""
+    match binding.statement:
+        case ast.AugAssign(target, _, value):
+            return [target, value]
+        case ast.Assign(_, value) | ast.For(_, value):
+            return [binding.value or value]
+    return [binding.value] if binding.value else []
+
+
+def _may_make_tensor(referent: Referent) -> bool:
+    return made_by(referent).startswith("mindspore.")

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from .. import catalog
@@ -22,22 +23,33 @@ class Reader(NamedTuple):
 
 
 def changed_variable(code: Code, node: ast.AST) -> ast.Name | None:
-    """The `a` of `a[i] = ...`, `a.append(...)` or, for a list, `a += ...`."""
-    match node:
-        case ast.Subscript(changed, ctx=ast.Store()):
-            pass
-        case ast.Call(ast.Attribute(changed, method)) if _writes(method):
-            if not code.likely(changed).may_be(Kind.SEQUENCE, Kind.DICT):
-                return None
-        case ast.AugAssign(ast.Name() as changed, ast.Add(), added):
-            is_list = isinstance(added, ast.List | ast.ListComp) and code.likely(changed).is_a("list")
-            return changed if is_list else None
-        case _:
-            return None
-    root = access_path(changed)[0]
+    """The `a` of `a[i] = ...`, `a.append(...)` or `a += [...]`. This looks at the syntax alone, which costs little."""
+    changed = _changed(node)
+    root = changed and access_path(changed)[0]
     return root if isinstance(root, ast.Name) and not code.scope.is_self(root) else None
 
 
+def is_in_place(code: Code, node: ast.AST) -> bool:
+    """Whether such a node is seen to change its value. A tuple's `+=` and a Tensor's `sort` do not."""
+    changed = _changed(node)
+    if not changed or isinstance(node, ast.Subscript):
+        return bool(changed)
+    found = code.likely(changed)
+    return found.is_a("list") if isinstance(node, ast.AugAssign) else found.may_be(Kind.SEQUENCE, Kind.DICT)
+
+
+def _changed(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.Subscript(changed, ctx=ast.Store()) | ast.AugAssign(
+            ast.Name() as changed, ast.Add(), ast.List() | ast.ListComp()
+        ):
+            return changed
+        case ast.Call(ast.Attribute(changed, method)) if _writes(method):
+            return changed
+    return None
+
+
+@cache
 def _writes(method: str) -> bool:
     found = (catalog.method(owner, method) for owner in ("list", "dict"))
     return any(api and api.effect is catalog.Effect.WRITES for api in found)

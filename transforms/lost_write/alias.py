@@ -4,14 +4,14 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.analysis.writes import changed_variable, local_reader
+from msfix.analysis.writes import changed_variable, is_in_place, local_reader
 from msfix.rule import Pattern, Problem
 
 
 def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
     name = changed_variable(code, write)
     statement = name and code.scope.statement_of(write)
-    if name and statement and (reader := local_reader(code, name, statement)):
+    if name and statement and (reader := local_reader(code, name, statement)) and is_in_place(code, write):
         message = f"`{name.id}` and `{reader}` are separate copies in graph mode, so `{reader}` misses this change."
         advice = f"Write through `{reader}` itself, or take `{reader}` from `{name.id}` after the change."
         yield Problem(write, message, advice=advice, certain=code.likely(name).is_known)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.analysis.writes import calling_reader, changed_variable, parameters_behind
+from msfix.analysis.writes import calling_reader, changed_variable, is_in_place, parameters_behind
 from msfix.rule import Pattern, Problem
 
 
@@ -13,7 +13,7 @@ def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
         return
     for parameter in parameters_behind(code, name):
         reader = calling_reader(code, parameter)
-        if reader and not code.likely(name).is_a("Parameter"):
+        if reader and is_in_place(code, write) and not code.likely(name).is_a("Parameter"):
             caller = reader.scope.qualified_name
             message = f"`{name.id}` is a copy in graph mode, so `{reader.name}` in `{caller}` misses this change."
             advice = f"Return `{parameter}`, and assign the result in the caller."

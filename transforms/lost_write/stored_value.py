@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
-from msfix.analysis.writes import changed_variable, lasting_source
+from msfix.analysis.writes import changed_variable, is_in_place, lasting_source
 from msfix.compilers import Compiler
 from msfix.rule import Pattern, Problem
 
 
 def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
     name = changed_variable(code, write)
-    if not name or not (source := lasting_source(code, name)):
+    if not name or not (source := lasting_source(code, name)) or not is_in_place(code, write):
         return
     found = code.likely(name)
     message = f"Graph mode changes only a copy of {code.quote(source)}, so the next call misses this change."
