@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
+from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
 from msfix.analysis.control import conditions_around, loops_around, position
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
-from msfix.graph.scopes import Binding
-from msfix.rewrite.legacy.editor import Rewrite
-from msfix.rewrite.legacy.seeds import Witness
-from msfix.rule import Problem, Rule
+from msfix.graph.scopes import Binding, Function
+from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.pieces import Hole
+from msfix.rewrite.seeds import zeros_for
+from msfix.rule import Pattern, Problem, Rule
 
 
-def check(code: Code) -> Iterator[Problem]:
-    for name, [first, *_] in code.scope.bindings.items():
-        is_bound_outright = first.statement in code.scope.body and not isinstance(first.statement, ast.For)
+def check(function: Function, code: Survey) -> Iterator[Problem]:
+    for name, [first, *_] in function.bindings.items():
+        is_bound_outright = first.statement in function.body and not isinstance(first.statement, ast.For)
         if not is_bound_outright and not isinstance(first.node, ast.arg):
             reads = code.flow.reads.get(name, ())
             if uses := [use for use in reads if code.flow.may_be_unbound(use) and code.flow.reaching(use)]:
@@ -33,6 +36,9 @@ def _problem(code: Code, name: str, uses: list[ast.Name]) -> Problem:
     if tensor_test := next(filter(code.is_tensor_test, branches), None):
         message = f"`{name}` is bound only where {code.quote(tensor_test)} lets it be.{code.assumption(tensor_test)}"
         advice = "Give it a Tensor of the same shape and dtype on every path; None does not join with a Tensor."
+        if code.likely(tensor_test).assumed:
+            doubt = f"This assumes that {code.quote(tensor_test)} is known when the graph is compiled."
+            return Problem(use, message, partial(fix, name, uses), unsafe=doubt, advice=advice, certain=False)
         return Problem(use, message, advice=advice)
     if _is_first_bound_in_loop(code, bindings[0], use):
         line = position(bindings[0].node)[0]
@@ -83,20 +89,27 @@ def fix(name: str, uses: list[ast.Name], rewrite: Rewrite) -> None:
     code = rewrite.code
     bindings = list(dict.fromkeys(binding for use in uses for binding in code.flow.reaching(use)))
     statement = _place_before(code, [*(binding.node for binding in bindings), *uses])
-    if any(isinstance(each, ast.Try) for use in uses for each in code.scope.ancestors(use)):
-        raise Refusal("a `try` may rely on the NameError")
+    _require_unnoticed(code, uses)
     if code.flow.before(statement, name):
         raise Refusal("an earlier value may still be needed")
+    rewrite.insert_before(statement, rewrite.assignment([name], _first_value(rewrite, bindings, statement)))
+
+
+def _require_unnoticed(code: Proof, uses: list[ast.Name]) -> None:
+    """Refuse where working code may ask whether the name is bound."""
+    if any(isinstance(each, ast.Try) for use in uses for each in code.scope.ancestors(use)):
+        raise Refusal("a `try` may rely on the NameError")
+    if any(code.builtin(call) in ("locals", "vars", "dir") and not call.args for call in code.nodes(ast.Call)):
+        raise Refusal("the function lists its own variables, and would find this one too")
+
+
+def _first_value(rewrite: Rewrite, bindings: list[Binding], statement: ast.stmt) -> Hole:
+    """Working code never reads it. But None does not join with the value of a loop that a Tensor ends."""
+    code = rewrite.code
     loops = (loop for binding in bindings for loop in loops_around(code.scope, binding.node))
-    # None does not join with the value of a loop that a Tensor ends.
     if not any(isinstance(loop, ast.While) and code.tensor_bound(loop) for loop in loops):
-        start = "None"
-    elif code.kinds.held(bindings).is_number:
-        start = "0"
-    else:
-        witness = Witness(rewrite, statement, name)
-        start = witness.seed(witness.common(bindings), "0")
-    rewrite.insert_before(statement, f"{name} = {start}")
+        return None
+    return 0 if code.likely_held(bindings).is_number else zeros_for(rewrite, bindings, statement)
 
 
 def _place_before(code: Code, nodes: list[ast.AST]) -> ast.stmt:
@@ -111,19 +124,23 @@ def _place_before(code: Code, nodes: list[ast.AST]) -> ast.stmt:
     return statement
 
 
+PATTERN = Pattern(
+    triggers=(Function,),
+    check=check,
+    advice="Bind the name before the loop or the condition.",
+    messages=(
+        "local variable '.*' (is not defined|defined in the)",
+        "The name '.*' is not defined",
+        "referenced before assignment",
+    ),
+)
 RULE = Rule(
     name="unbound-name",
     summary="a name that is not bound on every path",
     explanation="The compiler wants a name bound on every path to its use, even on paths that never run: before a "
     "loop, and in the missing `else` of a chain. Where the conditions are known at compile time, None serves as that "
     "value.",
-    advice="Bind the name before the loop or the condition.",
     symptom="The local variable 'y' is not defined in false branch, but defined in true branch.",
-    messages=(
-        "local variable '.*' (is not defined|defined in the)",
-        "The name '.*' is not defined",
-        "referenced before assignment",
-    ),
-    check=check,
+    patterns=(PATTERN,),
     order=80,
 )
