@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
+from msfix.analysis.control import conditions_around, loops_around, position
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
-from msfix.analysis.control import conditions_around, loops_around, position
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding, Function

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Self, TypeVar
 
-from ..graph.names import Instance, Referent, made_by
+from ..graph.names import Instance, Referent
 from ..graph.scopes import Binding, Class, Function, N, Scope
-from . import certainty, effects, operations
-from .control import conditions_around, is_endless, jumps, names_bound, within
+from . import certainty, conditions, effects
+from .control import conditions_around
 from .facts import Facts
 from .flow import Flow
+from .guards import ARRAY_ATTRIBUTES, TENSOR_ATTRIBUTES
 from .values import Kind, Values
 
 T = TypeVar("T")
@@ -113,9 +114,8 @@ class Code:
         found, method = self.names.operation(call, self.scope), call.func
         if found or not isinstance(method, ast.Attribute) or self.external(method) or self.own_attribute(method):
             return found
-        name = operations.of_method(method.attr)
-        is_method = name in operations.TENSOR_METHODS or self.likely(method.value).may_be(Kind.TENSOR)
-        return name if is_method and not self.names.callees(call, self.scope) else ""
+        is_method = method.attr in ARRAY_ATTRIBUTES | TENSOR_ATTRIBUTES or self.likely(method.value).may_be(Kind.TENSOR)
+        return method.attr.replace("_", "") if is_method and not self.names.callees(call, self.scope) else ""
 
     def is_cell(self, node: ast.AST) -> bool:
         """Whether an expression may be an instance of a Cell."""
@@ -130,59 +130,15 @@ class Code:
 
     def is_tensor_test(self, test: ast.expr) -> bool:
         """Whether a condition is decided as the graph runs, and not by the compiler."""
-        match test:
-            case ast.BoolOp(_, parts):
-                return any(map(self.is_tensor_test, parts))
-            case ast.UnaryOp(ast.Not(), operand):
-                return self.is_tensor_test(operand)
-        is_flag = isinstance(test, ast.Name) and all(isinstance(b.node, ast.arg) for b in self.scope.lookup(test.id))
-        if is_flag or not self._may_be_tensor(test):
-            return False
-        found = self.likely(test)
-        if isinstance(test, ast.Compare | ast.BinOp):
-            return found.may_be(Kind.TENSOR)
-        # A bare value in a test is far more often a Python flag than a Tensor.
-        return found.may_be(Kind.TENSOR) and not (found.assumed or found.may_be(Kind.BOOL))
+        return conditions.is_tensor_test(self, test)
 
     def is_tensor_count(self, test: ast.expr, moved: Collection[str]) -> bool:
         """Whether a condition asks if a Tensor has reached zero. A name that is `moved` each round is no flag."""
-        name = test.operand if isinstance(test, ast.UnaryOp) else test
-        return isinstance(name, ast.Name) and name.id in moved and self.likely(name).may_be(Kind.TENSOR)
+        return conditions.is_tensor_count(self, test, moved)
 
     def tensor_bound(self, loop: ast.While) -> ast.expr | None:
         """The condition on a Tensor that ends a loop."""
-        if self.is_tensor_test(loop.test) or self.is_tensor_count(loop.test, names_bound(loop.body)):
-            return loop.test
-        exits = [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)] if is_endless(loop) else []
-        tests = (test for each in exits for test in self.tensor_tests_around(each))
-        return next((test for test in tests if self.scope.contains(loop, test)), None)
-
-    def _may_be_tensor(self, test: ast.expr) -> bool:
-        """Whether a test goes back to more than sizes, counters and settings, such as `n > 1` with `n = len(x)`."""
-        pending, seen = [test], set[Binding]()
-        while pending:
-            match node := pending.pop():
-                case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]) | ast.Constant():
-                    pass
-                case ast.Compare(_, _, [ast.Constant(str())]):
-                    pass
-                case ast.Compare(left, _, [right]) | ast.BinOp(left, _, right) | ast.IfExp(_, left, right):
-                    pending += [left, right]
-                case ast.Subscript(inner) | ast.UnaryOp(_, inner):
-                    pending.append(inner)
-                case ast.Tuple(parts) | ast.BoolOp(_, parts):
-                    pending += parts
-                case ast.Name() if self.flow.is_local(node):
-                    bindings = [each for each in self.flow.reaching(node) if each not in seen]
-                    seen.update(bindings)
-                    if not all(inputs := list(map(_inputs, bindings))):
-                        return True
-                    pending += (each for found in inputs for each in found)
-                case ast.Attribute() if not any(map(_may_make_tensor, self.resolve(node))):
-                    pass
-                case _ if self.builtin(node) not in ("len", "isinstance", "hasattr", "range"):
-                    return True
-        return False
+        return conditions.tensor_bound(self, loop)
 
     def tensor_tests_around(self, node: ast.AST) -> Iterator[ast.expr]:
         return filter(self.is_tensor_test, conditions_around(self.scope, node))
@@ -198,17 +154,3 @@ class Code:
         """A node's text in backticks, short enough for a message."""
         text = " ".join(self.source.segment(node).split())
         return f"`{text if len(text) <= 50 else text[:47] + '...'}`"
-
-
-def _inputs(binding: Binding) -> list[ast.expr]:
-    """The expressions that a binding's value is made from. A parameter has none."""
-    match binding.statement:
-        case ast.AugAssign(target, _, value):
-            return [target, value]
-        case ast.Assign(_, value) | ast.For(_, value):
-            return [binding.value or value]
-    return [binding.value] if binding.value else []
-
-
-def _may_make_tensor(referent: Referent) -> bool:
-    return made_by(referent).startswith("mindspore.")

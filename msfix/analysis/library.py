@@ -42,7 +42,7 @@ _MATH = {
 _ARRAY_MAKERS = words("array asarray arange zeros ones full eye linspace empty concatenate stack tile repeat")
 # Spelled as `framework.operation` does. The first take their dtype from an argument, the second from their operand.
 _GIVEN_DTYPE = words("astype cast to type zeros ones full fill eye arange zeroslike oneslike fulllike")
-_KEPT_DTYPE = words("reshape view transpose flatten ravel squeeze unsqueeze expanddims swapaxes permute tile repeat")
+RESHAPES = words("reshape view transpose flatten ravel squeeze unsqueeze expanddims swapaxes permute tile repeat")
 HAND_BACK = words("depend stopgradient identity")
 GIVE_PYTHON = re.compile(r"d?type.*|hastype|partial|.*map|is.*|make.*|scalar.*|.*grad.*|get.*|item|to(list|numpy)")
 
@@ -238,7 +238,7 @@ def _operation(api: catalog.Api | None, name: str, given: Given, is_configured: 
         keeps_shape = operation in ("astype", "cast", "to", "type")
         return _with_dtype(given, given.first if keeps_shape else UNKNOWN)
     shape_rule = api.shape if is_alone else ""
-    dtype_rule = "same" if operation in _KEPT_DTYPE else ""
+    dtype_rule = "same" if operation in RESHAPES else ""
     if api.dtype and not (dtype_rule or given.has_star or is_configured) and all(map(_is_option, given.all[1:])):
         dtype_rule = api.dtype
     if not (dtype_rule or shape_rule):

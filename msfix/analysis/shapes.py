@@ -8,12 +8,12 @@ from operator import or_
 from .. import catalog
 from ..graph.framework import FLOAT_DTYPES, words
 from ..graph.scopes import Binding, Function, blocks
-from . import operations
 from .callees import outside_name
 from .code import Code
 from .control import Loop, names_bound
 from .evidence import Basis, Evidence
 from .layouts import Layout, Merge, Promoted, Source, Term, known
+from .library import RESHAPES
 from .values import NUMBERS, Kind, Values, fact
 
 # The layout of each variable. None stands for a place that no path reaches.
@@ -23,7 +23,7 @@ _CASTS = words("astype cast to")
 _CHOICES = words("where select")
 _SUMS = words("sum cumsum")
 _BROADCASTS = words("add sub mul maximum minimum clip clamp clipbyvalue softmax logsoftmax")
-_KEEP_DTYPE = operations.RESHAPES | words("mean reducesum reducemean reducemax reducemin amax amin broadcastto")
+_KEEP_DTYPE = RESHAPES | words("mean reducesum reducemean reducemax reducemin amax amin broadcastto")
 
 
 def shapes(code: Code) -> "Shapes":

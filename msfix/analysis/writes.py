@@ -44,13 +44,14 @@ def _changed(node: ast.AST) -> ast.expr | None:
             ast.Name() as changed, ast.Add(), ast.List() | ast.ListComp()
         ):
             return changed
-        case ast.Call(ast.Attribute(changed, method)) if _writes(method):
+        case ast.Call(ast.Attribute(changed, method)) if is_changing_method(method):
             return changed
     return None
 
 
 @cache
-def _writes(method: str) -> bool:
+def is_changing_method(method: str) -> bool:
+    """Whether a method of a list or dict changes it."""
     found = (catalog.method(owner, method) for owner in ("list", "dict"))
     return any(api and api.effect is catalog.Effect.WRITES for api in found)
 

@@ -2,12 +2,12 @@
 
 import ast
 
-from msfix.analysis import operations
 from msfix.analysis.control import Loop, is_endless, jumps, names_bound, names_read, number, within
 from msfix.analysis.loops import carried, changed_layouts, unknown_layouts
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Route, only_decides
 from msfix.analysis.values import Kind
+from msfix.analysis.writes import is_changing_method
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
 from msfix.rewrite.editor import Rewrite
@@ -53,7 +53,7 @@ def _require_fixed_layouts(code: Proof, loop: Loop, is_rolled_already: bool) -> 
     for binding, what in changed_layouts(code, loop):
         raise Refusal(f"{code.quote(binding.statement)} changes a {what}, which only an unrolled loop can do")
     for call in within(loop.body, ast.Call):
-        if getattr(call.func, "attr", "") in operations.MUTATING_METHODS and not code.operation(call):
+        if is_changing_method(getattr(call.func, "attr", "")) and not code.operation(call):
             raise Refusal(f"{code.quote(call)} may change a length, which only an unrolled loop can do")
     for name, inside in carried(code, loop).items():
         start, later = code.likely_held(code.flow.before(loop, name)), code.likely_held(inside)

@@ -1,0 +1,88 @@
+"""Which conditions the graph decides as it runs, and which the compiler decides beforehand."""
+
+import ast
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from ..graph.referents import made_by
+from ..graph.scopes import Binding
+from .annotations import declared
+from .control import is_endless, jumps, names_bound, within
+from .values import Kind
+
+if TYPE_CHECKING:
+    from .code import Code
+
+
+def is_tensor_test(code: "Code", test: ast.expr) -> bool:
+    match test:
+        case ast.BoolOp(_, parts):
+            return any(is_tensor_test(code, part) for part in parts)
+        case ast.UnaryOp(ast.Not(), operand):
+            return is_tensor_test(code, operand)
+    if _is_flag(code, test) or _rests_on_sizes(code, test):
+        return False
+    found = code.likely(test)
+    if isinstance(test, ast.Compare | ast.BinOp):
+        return found.may_be(Kind.TENSOR)
+    # A bare value in a test is far more often a Python flag than a Tensor.
+    return found.may_be(Kind.TENSOR) and not (found.assumed or found.may_be(Kind.BOOL))
+
+
+def is_tensor_count(code: "Code", test: ast.expr, moved: Collection[str]) -> bool:
+    name = test.operand if isinstance(test, ast.UnaryOp) else test
+    return isinstance(name, ast.Name) and name.id in moved and code.likely(name).may_be(Kind.TENSOR)
+
+
+def tensor_bound(code: "Code", loop: ast.While) -> ast.expr | None:
+    if is_tensor_test(code, loop.test) or is_tensor_count(code, loop.test, names_bound(loop.body)):
+        return loop.test
+    exits = [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)] if is_endless(loop) else []
+    tests = (test for each in exits for test in code.tensor_tests_around(each))
+    return next((test for test in tests if code.scope.contains(loop, test)), None)
+
+
+def _is_flag(code: "Code", test: ast.expr) -> bool:
+    """Whether a test is a bare parameter, which is not declared to be a Tensor."""
+    return isinstance(test, ast.Name) and all(
+        isinstance(each.node, ast.arg) and not declared(code.names, each.node.annotation, each.scope).is_tensor
+        for each in code.scope.lookup(test.id)
+    )
+
+
+def _rests_on_sizes(code: "Code", test: ast.expr) -> bool:
+    """Whether a test goes back to sizes, counters and settings alone, as `n > self.limit` does after `n = len(x)`."""
+    pending, seen = [test], set[Binding]()
+    while pending:
+        match node := pending.pop():
+            case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]) | ast.Constant():
+                pass
+            case ast.Compare(_, _, [ast.Constant(str())]):
+                pass
+            case ast.Compare(left, _, [right]) | ast.BinOp(left, _, right) | ast.IfExp(_, left, right):
+                pending += [left, right]
+            case ast.Subscript(inner) | ast.UnaryOp(_, inner):
+                pending.append(inner)
+            case ast.Tuple(parts) | ast.BoolOp(_, parts):
+                pending += parts
+            case ast.Name() if code.flow.is_local(node):
+                bindings = [each for each in code.flow.reaching(node) if each not in seen]
+                seen.update(bindings)
+                if not all(inputs := list(map(_inputs, bindings))):
+                    return False
+                pending += (each for found in inputs for each in found)
+            case ast.Attribute() if not any(made_by(each).startswith("mindspore.") for each in code.resolve(node)):
+                pass
+            case _ if code.builtin(node) not in ("len", "isinstance", "hasattr", "range"):
+                return False
+    return True
+
+
+def _inputs(binding: Binding) -> list[ast.expr]:
+    """The expressions that a binding's value is made from. A parameter has none."""
+    match binding.statement:
+        case ast.AugAssign(target, _, value):
+            return [target, value]
+        case ast.Assign(_, value) | ast.For(_, value):
+            return [binding.value or value]
+    return [binding.value] if binding.value else []
