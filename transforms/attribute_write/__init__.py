@@ -2,7 +2,7 @@
 
 from msfix.rule import Rule
 
-from . import container, scratch, set_data, state
+from . import cache, container, scratch, set_data, state
 
 RULE = Rule(
     name="attribute-write",
@@ -11,5 +11,5 @@ RULE = Rule(
     "other attribute. Newer ones leave it to the Python interpreter, so that what is read back has no gradient. A "
     "change to a list or dict on `self` fails or is lost.",
     symptom="'self.hidden' should be initialized as a 'Parameter' type in the '__init__' function",
-    patterns=(scratch.PATTERN, state.PATTERN, container.PATTERN, set_data.PATTERN),
+    patterns=(scratch.PATTERN, cache.PATTERN, state.PATTERN, container.PATTERN, set_data.PATTERN),
 )

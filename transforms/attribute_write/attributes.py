@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import always_leaves, position
+from msfix.analysis.control import always_leaves, position, within
 from msfix.analysis.values import Kind
 from msfix.graph.classes import class_of
 from msfix.graph.referents import may_be_anything
@@ -70,6 +70,18 @@ def _always_stores(statements: list[ast.stmt], attribute: Written) -> bool:
                 if all(_always_stores(side, attribute) or always_leaves(side) for side in (body, orelse)):
                     return True
     return False
+
+
+def refill_of(code: Code, attribute: Written) -> ast.If | None:
+    """The `if` that assigns an attribute, where its test asks for one of the attributes that it assigns."""
+    for choice in code.scope.ancestors(attribute.stores[0]):
+        if isinstance(choice, ast.If):
+            own = [each for each in within(choice.body, ast.Attribute) if code.scope.is_self(each.value)]
+            stored = {each.attr for each in own if isinstance(each.ctx, ast.Store)}
+            tested = {each.attr for each in within(choice.test, ast.Attribute) if code.scope.is_self(each.value)}
+            if attribute.name in stored and stored & tested and not is_scratch(code, attribute):
+                return choice
+    return None
 
 
 def reads_elsewhere(code: Code, attribute: Written) -> Iterator[Site]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis import interpreter
-from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
@@ -13,7 +12,8 @@ from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
-from .attributes import MESSAGES, Written, is_scratch, reads_elsewhere, written
+from .attributes import MESSAGES, Written, is_scratch, written
+from .variables import require_no_other_reader, use_variable
 
 
 def check(_: Function, code: Survey) -> Iterator[Problem]:
@@ -31,41 +31,19 @@ def check(_: Function, code: Survey) -> Iterator[Problem]:
 def make_local(attribute: Written, rewrite: Rewrite) -> None:
     """The attribute goes."""
     code = rewrite.code
-    if reader := next(reads_elsewhere(code, attribute), None):
-        raise Refusal(f"`{reader.scope.qualified_name}` may read it")
-    _use_variable(attribute, rewrite)
+    require_no_other_reader(code, attribute)
+    use_variable(attribute, rewrite)
     code.assume(f"{code.quote(attribute.stores[0])} is no longer set, for code that reads it after the call.")
 
 
 def read_local(attribute: Written, rewrite: Rewrite) -> None:
     """The attribute is still set, for whoever looks at it later."""
-    name = _use_variable(attribute, rewrite)
+    name = use_variable(attribute, rewrite)
     for store in attribute.stores:
         statement = rewrite.code.scope.statement_of(store)
         if not isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign):
             raise Refusal("a loop or a `with` assigns it")
         rewrite.insert_after(statement, "$store = $name", store=store, name=name)
-
-
-def _use_variable(attribute: Written, rewrite: Rewrite) -> str:
-    _require_sole_writer(rewrite.code, attribute)
-    bare = attribute.name.strip("_")
-    name = rewrite.fresh(bare if bare.isidentifier() else "value", f"new_{bare}")
-    for mention in attribute.stores + attribute.reads:
-        rewrite.replace(mention, "$name", name=name)
-    return name
-
-
-def _require_sole_writer(code: Proof, attribute: Written) -> None:
-    """Nothing may change the value between the store and a read."""
-    for cls in code.names.family(attribute.cell):
-        if any(method.name in (attribute.name, "__setattr__", "__getattribute__") for method in cls.methods):
-            raise Refusal(f"`{cls.name}` runs code of its own when it is assigned or read")
-    for store in code.names.stores(attribute.cell, attribute.name):
-        if store.scope is not code.scope and store.scope in code.graph:
-            raise Refusal(f"`{store.scope.qualified_name}` assigns it too")
-    if code.graph.is_recursive(code.function):
-        raise Refusal("an inner call of this method assigns it too")
 
 
 PATTERN = Pattern(

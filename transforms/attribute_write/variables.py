@@ -1,0 +1,33 @@
+"""A local variable in place of an attribute."""
+
+from msfix.analysis.proof import Proof
+from msfix.errors import Refusal
+from msfix.rewrite.editor import Rewrite
+
+from .attributes import Written, reads_elsewhere
+
+
+def use_variable(attribute: Written, rewrite: Rewrite) -> str:
+    _require_sole_writer(rewrite.code, attribute)
+    bare = attribute.name.strip("_")
+    name = rewrite.fresh(bare if bare.isidentifier() else "value", f"new_{bare}")
+    for mention in attribute.stores + attribute.reads:
+        rewrite.replace(mention, "$name", name=name)
+    return name
+
+
+def _require_sole_writer(code: Proof, attribute: Written) -> None:
+    """Nothing may change the value between the store and a read."""
+    for cls in code.names.family(attribute.cell):
+        if any(method.name in (attribute.name, "__setattr__", "__getattribute__") for method in cls.methods):
+            raise Refusal(f"`{cls.name}` runs code of its own when it is assigned or read")
+    for store in code.names.stores(attribute.cell, attribute.name):
+        if store.scope is not code.scope and store.scope in code.graph:
+            raise Refusal(f"`{store.scope.qualified_name}` assigns it too")
+    if code.graph.is_recursive(code.function):
+        raise Refusal("an inner call of this method assigns it too")
+
+
+def require_no_other_reader(code: Proof, attribute: Written) -> None:
+    if reader := next(reads_elsewhere(code, attribute), None):
+        raise Refusal(f"`{reader.scope.qualified_name}` may read it")
