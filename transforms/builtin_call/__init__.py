@@ -2,7 +2,7 @@
 
 from msfix.rule import Rule
 
-from . import backwards, callable_variable, extreme, first_item, map_closure, quotient, unsupported
+from . import attribute_default, backwards, callable_variable, extreme, first_item, map_closure, quotient, unsupported
 
 RULE = Rule(
     name="builtin-call",
@@ -17,6 +17,7 @@ RULE = Rule(
         backwards.PATTERN,
         quotient.PATTERN,
         first_item.PATTERN,
+        attribute_default.PATTERN,
         extreme.PATTERN,
         callable_variable.PATTERN,
         unsupported.PATTERN,
