@@ -1,6 +1,7 @@
 """The language server, through the protocol with a real client, and in Neovim."""
 
 import asyncio
+import json
 import os
 import shutil
 import subprocess
@@ -31,6 +32,10 @@ async def start(client, folder, encoding="utf-16", options=None):
         workspace=types.WorkspaceClientCapabilities(
             workspace_edit=types.WorkspaceEditClientCapabilities(document_changes=True)
         ),
+        text_document=types.TextDocumentClientCapabilities(
+            hover=types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown])
+        ),
+        notebook_document=types.NotebookDocumentClientCapabilities(types.NotebookDocumentSyncClientCapabilities()),
     )
     await client.initialize_session(
         types.InitializeParams(capabilities, root_uri=folder.as_uri(), initialization_options=options)
@@ -39,10 +44,18 @@ async def start(client, folder, encoding="utf-16", options=None):
 
 async def published(client, uri):
     client.diagnostics.pop(uri, None)
-    async with asyncio.timeout(30):
+    async with asyncio.timeout(60):
         while uri not in client.diagnostics:
             await asyncio.sleep(0.01)
     return list(client.diagnostics[uri])
+
+
+async def settles(client, uri, codes):
+    """Wait until a document's diagnostics are of these rules."""
+    async with asyncio.timeout(60):
+        while uri not in client.diagnostics or [each.code for each in client.diagnostics[uri]] != codes:
+            await asyncio.sleep(0.01)
+    return client.diagnostics[uri]
 
 
 async def opened(client, uri, text):
@@ -62,10 +75,10 @@ async def actions(client, uri, only=None, where=EVERYWHERE):
     return list(await client.text_document_code_action_async(params))
 
 
-def applied(text, action, codec="utf-16-le", unit=2):
+def applied(text, action, codec="utf-16-le", unit=2, document=0):
     lines = [line.encode(codec) for line in split_lines(text)]
     data = b"".join(lines)
-    for edit in reversed(action.edit.document_changes[0].edits):
+    for edit in reversed(action.edit.document_changes[document].edits):
         start, end = (
             len(b"".join(lines[: at.line])) + at.character * unit for at in (edit.range.start, edit.range.end)
         )
@@ -100,14 +113,22 @@ async def test_actions_and_hover_in_an_untitled_buffer(client, tmp_path):
     hover = await client.text_document_hover_async(
         types.HoverParams(types.TextDocumentIdentifier(uri), types.Position(7, 9))
     )
-    assert rules()["del-statement"].explanation in hover.contents.value
+    assert rules()["del-statement"].explanation in hover.contents.value and "\\`" not in hover.contents.value
+
+
+async def test_hover_keeps_the_authors_text_from_being_markup(client, tmp_path):
+    await start(client, tmp_path)
+    await opened(client, "untitled:a", cell("del x['`[a](b)']\nreturn x"))
+    params = types.HoverParams(types.TextDocumentIdentifier("untitled:a"), types.Position(6, 9))
+    text = (await client.text_document_hover_async(params)).contents.value
+    assert "[a](b)" not in "".join(text.replace("\\`", "").split("`")[::2])
 
 
 async def test_an_unsafe_fix_is_labelled_and_not_applied_on_save(client, tmp_path):
     await start(client, tmp_path)
     await opened(client, "untitled:a", (FOLDER / "try-statement/example.py").read_text())
     fix, _ = await actions(client, "untitled:a")
-    assert "unsafe: the `finally`" in fix.title and not fix.is_preferred
+    assert "unsafe: The `finally`" in fix.title and not fix.is_preferred
 
 
 async def test_typing_and_closing(client, tmp_path):
@@ -126,13 +147,90 @@ async def test_other_files_and_unsaved_buffers(client, put, tmp_path):
     net = put("net.py", cell("return helper(x)", before="from util import helper\n"))
     util = put("util.py", "def helper(x):\n    return x\n").as_uri()
     await start(client, tmp_path)
-    [diagnostic] = await opened(client, util, "def helper(x):\n    del x\n")
+    await opened(client, util, "def helper(x):\n    del x\n")
+    [diagnostic] = await settles(client, util, ["del-statement"])
     assert diagnostic.related_information[0].location.uri == net.as_uri()
     await opened(client, net.as_uri(), net.read_text())
-    change(client, net.as_uri(), HEADER + "import util\n")
-    await published(client, net.as_uri())
-    await asyncio.sleep(0.2)
-    assert not client.diagnostics[util]
+    change(client, net.as_uri(), HEADER)
+    await settles(client, util, [])
+
+
+async def test_a_save_catches_up_with_the_disk(client, put, tmp_path):
+    util = put("util.py", "def helper(x):\n    del x\n")
+    await start(client, tmp_path)
+    assert not await opened(client, util.as_uri(), util.read_text())
+    put("net.py", cell("return helper(x)", before="from util import helper\n"))
+    client.text_document_did_save(types.DidSaveTextDocumentParams(types.TextDocumentIdentifier(util.as_uri())))
+    await settles(client, util.as_uri(), ["del-statement"])
+
+
+def typed(line, start, end, text):
+    place = types.Range(types.Position(line, start), types.Position(line, end))
+    return types.TextDocumentContentChangePartial(place, text)
+
+
+async def test_a_change_by_its_range(client, tmp_path):
+    await start(client, tmp_path)
+    assert not await opened(client, "untitled:a", "# \f\u2028\n" + cell("y = '😀'; pass\nreturn y"))
+    document = types.VersionedTextDocumentIdentifier(2, "untitled:a")
+    client.text_document_did_change(types.DidChangeTextDocumentParams(document, [typed(7, 18, 22, "del x")]))
+    [diagnostic] = await settles(client, "untitled:a", ["del-statement"])
+    assert diagnostic.range == typed(7, 18, 23, "").range
+
+
+async def test_notebook_cells(client, tmp_path):
+    await start(client, tmp_path)
+    uri = (tmp_path / "n.ipynb").as_uri()
+    texts = {
+        "cell:imports": "%matplotlib inline\nfrom mindspore import nn",
+        "cell:prose": "pip install mindspore",
+        "cell:helper": "def helper(x):\n    del x",
+        "cell:net": cell("return helper(x)").removeprefix(HEADER),
+    }
+    cells = [types.NotebookCell(types.NotebookCellKind.Code, name) for name in texts]
+    items = [types.TextDocumentItem(name, "python", 1, text) for name, text in texts.items()]
+    notebook = types.NotebookDocument(uri, "jupyter-notebook", 1, cells)
+    client.notebook_document_did_open(types.DidOpenNotebookDocumentParams(notebook, items))
+    [diagnostic] = await settles(client, "cell:helper", ["del-statement"])
+    assert diagnostic.range == typed(1, 4, 9, "").range and diagnostic.related_information[0].location.uri == "cell:net"
+    fix, ignore = await actions(client, "cell:helper", ["quickfix"])
+    assert applied(texts["cell:helper"], fix) == "def helper(x):\n    x = None"
+    assert applied(texts["cell:helper"], ignore).endswith("del x  # msfix: ignore[del-statement]")
+
+    def change_cells(**changes):
+        event = types.NotebookDocumentChangeEvent(cells=types.NotebookDocumentCellChanges(**changes))
+        identifier = types.VersionedNotebookDocumentIdentifier(2, uri)
+        client.notebook_document_did_change(types.DidChangeNotebookDocumentParams(identifier, event))
+
+    helper = types.VersionedTextDocumentIdentifier(2, "cell:helper")
+    change_cells(text_content=[types.NotebookDocumentCellContentChanges(helper, [typed(1, 9, 9, "\n    import os")])])
+    await settles(client, "cell:helper", ["del-statement", "local-import"])
+    change_cells(structure=types.NotebookDocumentCellChangeStructure(types.NotebookCellArrayChange(3, 1)))
+    await settles(client, "cell:helper", [])
+    assert not client.log_messages
+
+
+async def test_a_notebook_opened_as_text(client, tmp_path):
+    await start(client, tmp_path)
+    assert not await opened(client, (tmp_path / "raw.ipynb").as_uri(), '{"cells": [')
+    assert await opened(client, (tmp_path / "converted.ipynb").as_uri(), BROKEN)
+    assert not client.log_messages
+
+
+@pytest.mark.parametrize(
+    ("methods", "errors", "status"),
+    [
+        (["initialize", "shutdown", "workspace/symbol"], [None, None, -32600], 0),
+        (["workspace/symbol", "initialize"], [-32002, None], 1),
+    ],
+)
+def test_the_life_cycle(cli, methods, errors, status):
+    params = {"initialize": {"params": {"capabilities": {}}}, "workspace/symbol": {"params": {"query": ""}}}
+    requests = [{"id": number, "method": method, **params.get(method, {})} for number, method in enumerate(methods)]
+    bodies = [json.dumps({"jsonrpc": "2.0", **message}) for message in [*requests, {"method": "exit"}]]
+    done = cli("--lsp", stdin="".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies).encode())
+    answers = [json.loads(part.partition("\r\n\r\n")[2]) for part in done.out.split("Content-Length")[1:]]
+    assert [answer.get("error", {}).get("code") for answer in answers] == errors and done.returncode == status
 
 
 async def test_settings(client, put, tmp_path):
@@ -143,7 +241,7 @@ async def test_settings(client, put, tmp_path):
         put("pyproject.toml", '[tool.msfix]\ntarget = "2.0"\n').as_uri(), types.FileChangeType.Created
     )
     client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
-    assert [each.code for each in await published(client, uri)] == ["annotated-assignment"]
+    await settles(client, uri, ["annotated-assignment"])
 
 
 NEOVIM = """

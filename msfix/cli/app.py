@@ -155,6 +155,6 @@ def _explain(names: list[str]) -> int:
 def _serve(overrides: Mapping[str, object]) -> int:
     if not find_spec("pygls"):
         raise MsfixError('the language server needs an extra: pip install "msfix[lsp]"')
-    from ..lsp.server import serve
+    from ..lsp.handlers import serve
 
     return serve(overrides)

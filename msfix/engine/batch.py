@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import MsfixError
+from ..graph.groups import Groups, Imports, imports_of
 from ..graph.imports import Importer
 from ..settings import Settings
 from ..sources.store import Store
@@ -20,8 +21,8 @@ from .selection import select
 
 # Starting a process costs about as much as analysing this much source.
 PARALLEL_FROM_BYTES = 1_000_000
-# Small groups are analysed together, up to about this much source.
-TASK_BYTES = 300_000
+# Small tasks go to a worker together, up to about this much source.
+BATCH_BYTES = 300_000
 # About 400 MB of earlier tasks' syntax trees.
 COLLECT_FROM_OBJECTS = 3_000_000
 
@@ -46,7 +47,7 @@ class Results:
 
 @dataclass(frozen=True)
 class Task:
-    """Files that are analysed in one go."""
+    """A group of files, which are analysed together."""
 
     files: dict[Path, Settings]
     fix: bool
@@ -59,6 +60,7 @@ class Task:
     # The characters of source in all the files.
     size: int = 0
     observed: Observed | None = None
+    importer: Importer = field(default_factory=Importer)
 
     @property
     def reported(self) -> list[Path]:
@@ -74,8 +76,8 @@ class Task:
         paths = [path for path in self.reported if path not in errors]
         results.skipped_cells = {path: cells for path in paths if (cells := store.documents[path].skipped_cells)}
         settings = dict(self.files)
-        given = (path for path in self.files if path not in errors)
-        session = Session(store, given, settings.__getitem__, observed=self.observed)
+        readable = (path for path in self.files if path not in errors)
+        session = Session(store, readable, settings.__getitem__, self.importer, self.observed)
         try:
             outcomes = session.run(choose or (by_settings(settings.__getitem__) if self.fix else None), paths)
             results.entries = {name for name, found in session.graph().entries.requested.items() if found}
@@ -93,7 +95,8 @@ class Task:
     def session(self) -> Session:
         """One over the files that can be read."""
         store, errors = self._read()
-        return Session(store, (path for path in self.files if path not in errors), self.files.__getitem__)
+        readable = (path for path in self.files if path not in errors)
+        return Session(store, readable, self.files.__getitem__, self.importer)
 
     def _read(self) -> tuple[Store, dict[Path, str]]:
         store, errors = Store(), {}
@@ -117,12 +120,15 @@ def _reached(session: Session, paths: list[Path], configurations: Configurations
     return select(sorted(reached.difference(paths)), configurations).files
 
 
-def _run_task(configurations: Configurations, task: Task) -> Results:
+def _run_batch(configurations: Configurations, tasks: list[Task]) -> Results:
+    results = Results()
     # Syntax trees are many small objects that all stay alive, so collecting during a task only costs time.
     gc.disable()
-    if gc.get_count()[0] > COLLECT_FROM_OBJECTS:
-        gc.collect()
-    return task.results(None, configurations)
+    for task in tasks:
+        if gc.get_count()[0] > COLLECT_FROM_OBJECTS:
+            gc.collect()
+        results.add(task.results(None, configurations))
+    return results
 
 
 def plan(
@@ -131,48 +137,54 @@ def plan(
     """Tasks that share no imports, so that memory holds one task's syntax trees at a time."""
     sizes: dict[Path, int] = {}
 
-    def texts() -> Iterator[tuple[Path, str]]:
+    def imports() -> Iterator[tuple[Path, Imports]]:
         for path in files:
             text = ""
             with suppress(MsfixError):
                 text = Store().source(path).text if len(files) > 1 else ""
             sizes[path] = len(text)
-            yield path, text
+            yield path, imports_of(text)
 
-    batches: list[list[Path]] = []
-    size = TASK_BYTES
-    for group in Importer().groups(texts()):
-        group_size = sum(sizes[path] for path in group)
-        if size + group_size > TASK_BYTES or not batches:
-            batches.append([])
-            size = 0
-        batches[-1] += group
-        size += group_size
+    groups, importer = Groups(Importer(), imports()), Importer()
     parse, only_read = frozenset(map(absolute, named)), frozenset(context)
     return [
         Task(
-            {path: files[path] for path in batch},
+            {path: files[path] for path in group},
             fix,
-            parse.intersection(batch),
-            context=only_read.intersection(batch),
-            size=sum(sizes[path] for path in batch),
+            parse.intersection(group),
+            context=only_read.intersection(group),
+            size=sum(sizes[path] for path in group),
+            importer=importer,
         )
-        for batch in batches
-        if not only_read.issuperset(batch)
+        for group in groups
+        if not only_read.issuperset(group)
     ]
 
 
+def _batches(tasks: list[Task]) -> list[list[Task]]:
+    """The largest first, so that no worker is left alone with one at the end."""
+    batches: list[list[Task]] = []
+    size = 0
+    for task in sorted(tasks, key=lambda task: -task.size):
+        if size + task.size > BATCH_BYTES or not batches:
+            batches.append([])
+            size = 0
+        batches[-1].append(task)
+        size += task.size
+    return batches
+
+
 def run_tasks(tasks: list[Task], configurations: Configurations, jobs: int | None) -> Generator[Results, None, None]:
-    """The results of each task, in no particular order."""
+    """The results of the tasks, in no particular order."""
     if jobs is None:
         jobs = min(os.cpu_count() or 1, 8) if sum(task.size for task in tasks) > PARALLEL_FROM_BYTES else 1
-    work, workers = partial(_run_task, configurations), min(jobs, len(tasks))
+    batches = _batches(tasks)
+    work, workers = partial(_run_batch, configurations), min(jobs, len(batches))
     if workers <= 1:
-        yield from map(work, tasks)
+        yield from map(work, batches)
         return
     from .workers import in_parallel
 
-    tasks = sorted(tasks, key=lambda task: -task.size)
     cause = "not checked, because its worker process died or was killed. If memory ran out, try --jobs 1"
-    for task, results in in_parallel(work, tasks, workers):
-        yield results or Results([Outcome(path, error=cause) for path in task.reported])
+    for batch, results in in_parallel(work, batches, workers):
+        yield results or Results([Outcome(path, error=cause) for task in batch for path in task.reported])

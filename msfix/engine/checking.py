@@ -3,16 +3,14 @@
 import ast
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..analysis.facts import Facts
-from ..analysis.observed import Observations
 from ..analysis.proof import Proof
 from ..analysis.survey import Survey
 from ..compilers import Compiler
 from ..errors import Refusal
-from ..graph.reach import GraphCode
 from ..graph.scopes import Class, Function, Scope
 from ..rewrite.building import outermost_function
 from ..rewrite.editor import Patch, Rewrite
@@ -40,6 +38,10 @@ class Case:
     is_certain: bool
 
     @property
+    def advice(self) -> str:
+        return self.problem.advice or self.pattern.advice
+
+    @property
     def span(self) -> tuple[int, int]:
         return places.reported_span(self.scope, self.problem.node)
 
@@ -47,27 +49,31 @@ class Case:
 class Inspection:
     """The cases in `paths`. A rule that raises is named in `failures`, and costs only its own file."""
 
-    def __init__(
-        self, graph: GraphCode, paths: Iterable[Path], settings_of: SettingsOf, observations: Observations
-    ) -> None:
-        self.graph = graph
+    def __init__(self, facts: Facts, paths: Iterable[Path], settings_of: SettingsOf) -> None:
+        self.graph = facts.graph
         self.cases: dict[Path, list[Case]] = {path: [] for path in paths}
         self.failures: dict[Path, str] = {}
         self.functions: Counter[Path] = Counter()
         self._settings_of = settings_of
-        self._facts = Facts(graph, observations)
+        self._facts = facts
         self._findings: dict[Case, Finding] = {}
         self._suppressions: dict[Path, Suppressions] = {}
         self._reserved: dict[tuple[Scope, str], set[str]] = {}
         self._seen: set[tuple[ast.AST, str]] = set()
-        for scope in [*graph.references, *graph.entries.cells]:
-            if scope.module.path in self.cases:
-                self._inspect(scope)
+        for scope in self._subjects():
+            self._inspect(scope)
         for cases in self.cases.values():
             cases.sort(key=lambda case: (case.span, case.rule.name))
 
     def findings(self, path: Path) -> list[Finding]:
         return list(map(self.finding, self.cases[path]))
+
+    def _subjects(self) -> Iterator[Scope]:
+        """The graph functions of the files, and each Cell that may have a finding in them: in its body or a base's."""
+        yield from (function for function in self.graph.references if function.module.path in self.cases)
+        for cell in self.graph.entries.cells:
+            if any(base.module.path in self.cases for base in self.graph.names.ancestry(cell)):
+                yield cell
 
     def _inspect(self, scope: Scope) -> None:
         """Hand each node of a function, or a Cell as a whole, to the patterns that it triggers."""
@@ -117,6 +123,10 @@ class Inspection:
             self._findings[case] = self._finding(case)
         return self._findings[case]
 
+    def withdraw(self, case: Case, reason: Refusal) -> None:
+        """Take back a fix that has failed a guard."""
+        self._findings[case] = replace(self.finding(case), fix=None, help=_refused(case, reason), edits=(), patch=None)
+
     def _finding(self, case: Case) -> Finding:
         scope, problem = case.scope, case.problem
         source = scope.module.source
@@ -148,7 +158,7 @@ class Inspection:
         )
 
     def _patch(self, case: Case, proof: Proof) -> tuple[Patch | None, str]:
-        rule, advice = case.rule, case.problem.advice or case.pattern.advice
+        rule, advice = case.rule, case.advice
         if not case.problem.fix:
             return None, advice
         reserved = self._reserved.setdefault((outermost_function(case.scope), rule.name), set())
@@ -157,10 +167,16 @@ class Inspection:
             case.problem.fix(rewrite)
             return rewrite.finish(), ""
         except Refusal as reason:
-            return None, f"Not rewritten, because {reason}. {advice}"
+            return None, _refused(case, reason)
+        except RecursionError:
+            return None, _refused(case, Refusal("the code is nested too deeply"))
         except Exception as error:
             self._fail(rule, case.scope, error)
             return None, advice
+
+
+def _refused(case: Case, reason: Refusal) -> str:
+    return f"Not rewritten, because {reason}. {case.advice}"
 
 
 def _triggered(scope: Scope, settings: Settings, target: Compiler) -> Iterator[tuple[ast.AST | Scope, Rule, Pattern]]:

@@ -14,6 +14,7 @@ class Link(NamedTuple):
     path: Path
     line: int
     text: str
+    cell: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,27 @@
-"""Apply fixes, look again, and stop when nothing changes. The guards for every rule live here."""
+"""Apply fixes, look again, and stop when nothing changes."""
 
 from bisect import bisect_left, insort
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
+from ..analysis.facts import Facts
 from ..analysis.observed import Observations
-from ..errors import MsfixError
+from ..errors import MsfixError, Refusal
 from ..graph.imports import Importer
 from ..graph.project import Project
 from ..graph.reach import GraphCode
-from ..graph.scopes import Module, Scope
+from ..graph.scopes import Function, Scope
 from ..rewrite.building import outermost_function
-from ..rewrite.imports import requirement_edits
+from ..rewrite.editor import Patch
 from ..sources.store import Store
 from ..sources.text import Edit, Source
-from .checking import Inspection, SettingsOf
+from .checking import Case, Inspection, SettingsOf
 from .findings import Finding
+from .guards import patched
 
 MAX_PASSES = 200
 # Picks the fixes to apply, given a finding and the source that it was found in.
@@ -52,6 +56,13 @@ class Observed:
     values: Observations = field(default_factory=dict)
 
 
+class _Fixed(NamedTuple):
+    """A file's text after one pass, and the cases that it repairs."""
+
+    source: Source
+    cases: list[Case]
+
+
 class Session:
     """A set of files that are checked, and perhaps fixed, together. Fixing changes `store`, never the disk."""
 
@@ -68,17 +79,26 @@ class Session:
         self.settings_of = settings_of
         self.observed = observed or Observed()
         self.project = Project(store, self.given, importer or Importer())
-        self._requested = sorted({name for path in self.given for name in settings_of(path).entries})
-        self._graph: GraphCode | None = None
+        self._facts: Facts | None = None
+
+    def facts(self) -> Facts:
+        if not self._facts:
+            requested = sorted({name for path in self.given for name in self.settings_of(path).entries})
+            self._facts = Facts(GraphCode(self.project, requested, self.observed.functions), self.observed.values)
+        return self._facts
 
     def graph(self) -> GraphCode:
-        self._graph = self._graph or GraphCode(self.project, self._requested, self.observed.functions)
-        return self._graph
+        return self.facts().graph
+
+    def give(self, paths: Iterable[Path]) -> None:
+        """Take other files for the given ones."""
+        self.given, self._facts = list(paths), None
+        self.project.give(self.given)
 
     def changed(self, path: Path) -> None:
         """Catch up with a file's new text in the store."""
         self.project.changed(path)
-        self._graph = None
+        self._facts = None
 
     def replace(self, source: Source) -> None:
         if source is not self.store.source(source.path):
@@ -88,47 +108,45 @@ class Session:
     def run(self, choose: Chooser | None = None, paths: Iterable[Path] | None = None) -> list[Outcome]:
         """Check `paths`, or else all the given files. With `choose`, fix them too."""
         originals = {path: self.store.source(path) for path in (self.given if paths is None else paths)}
-        look = self._inspect(originals)
-        outcomes = {path: self._first_look(look, path) for path in originals}
-        for number in range(MAX_PASSES + 1):
-            fixed = {path: self._fixed(look, outcomes[path], choose, number) for path in look.cases} if choose else {}
-            changed = {path: source for path, source in fixed.items() if source}
-            for path in look.cases:
-                outcomes[path].left = [] if path in changed else look.findings(path)
-                outcomes[path].error = outcomes[path].error or look.failures.get(path, "")
-            if not changed:
+        outcomes = {path: Outcome(path) for path in originals}
+        due, waiting = set(outcomes), set[Path]()
+        for number in count():
+            look = Inspection(self.facts(), (path for path in outcomes if path in due), self.settings_of)
+            fixes = {path: self._pass(look, outcomes[path], choose, number) for path in look.cases}
+            changed = {path: fix for path, fix in fixes.items() if fix}
+            waiting = waiting.difference(due) | self._neighbours(changed.values())
+            for fix in changed.values():
+                self.replace(fix.source)
+            # A fix can change the findings of its callers and callees, whose turn comes once its own file has settled.
+            due = set(changed) or {path for path in waiting if path in outcomes and not outcomes[path].error}
+            if not due:
                 break
-            for source in changed.values():
-                self.replace(source)
-            look = self._inspect(path for path, each in outcomes.items() if _is_affected(each, changed))
         for path, outcome in outcomes.items():
             self._close(outcome, originals[path])
         return list(outcomes.values())
 
-    def _inspect(self, paths: Iterable[Path]) -> Inspection:
-        return Inspection(self.graph(), paths, self.settings_of, self.observed.values)
+    def _pass(self, look: Inspection, outcome: Outcome, choose: Chooser | None, number: int) -> _Fixed | None:
+        """Note one look at a file, and give its text after the chosen fixes, if there are any."""
+        path, source = outcome.path, self.store.source(outcome.path)
+        fixed = _fixed(look, source, choose) if choose and look.cases[path] else None
+        if number == 0:
+            outcome.found, outcome.functions = look.findings(path), look.functions[path]
+        outcome.left = [] if fixed else look.findings(path)
+        outcome.error = look.failures.get(path) or self.project.errors.get(path, "")
+        if fixed and number >= MAX_PASSES:
+            names = ", ".join(sorted({case.rule.name for case in fixed.cases}))
+            outcome.error = f"the fix of {names} failed: it still changes after {MAX_PASSES} passes"
+        if not fixed or outcome.error:
+            return None
+        outcome.applied += map(look.finding, fixed.cases)
+        return fixed
 
-    def _first_look(self, look: Inspection, path: Path) -> Outcome:
-        found = look.findings(path)
-        error = look.failures.get(path) or self.project.errors.get(path, "")
-        return Outcome(path, found, [], found, error, look.functions[path])
-
-    def _fixed(self, look: Inspection, outcome: Outcome, choose: Chooser, number: int) -> Source | None:
-        """A file's text after one pass, if that changes it."""
-        if outcome.error or outcome.path in look.failures or not look.cases[outcome.path]:
-            return None
-        source = self.store.source(outcome.path)
-        if not (chosen := list(_compatible(look, outcome.path, lambda finding: choose(finding, source)))):
-            return None
-        try:
-            if number == MAX_PASSES:
-                raise MsfixError(f"still changes after {MAX_PASSES} passes")
-            result = applied(source, chosen)
-        except (MsfixError, ValueError) as error:
-            outcome.error = f"the fix of {', '.join(sorted({finding.rule for finding in chosen}))} failed: {error}"
-            return None
-        outcome.applied += chosen
-        return result
+    def _neighbours(self, fixes: Iterable[_Fixed]) -> set[Path]:
+        """The files of the graph code that leads to the fixed functions, or that they lead to."""
+        graph = self.graph()
+        scopes = (case.scope for fixed in fixes for case in fixed.cases)
+        functions = {scope for scope in scopes if isinstance(scope, Function) and scope in graph}
+        return {function.module.path for function in graph.upstream(functions) | graph.downstream(functions)}
 
     def _close(self, outcome: Outcome, original: Source) -> None:
         if outcome.found:
@@ -142,12 +160,6 @@ class Session:
         if outcome.error:
             outcome.fail(outcome.error)
             self.replace(original)
-
-
-def _is_affected(outcome: Outcome, changed: Collection[Path]) -> bool:
-    """A fix can end graph code in another file, so the findings whose chain it touches are looked at again."""
-    chains = (link.path for finding in outcome.left for link in finding.chain)
-    return not outcome.error and (outcome.path in changed or any(path in changed for path in chains))
 
 
 def by_settings(settings_of: SettingsOf) -> Chooser:
@@ -168,7 +180,32 @@ def with_consequences(wanted: Iterable[Finding], found: Iterable[Finding]) -> Ch
     return choose
 
 
-def _compatible(look: Inspection, path: Path, choose: Callable[[Finding], bool]) -> Iterator[Finding]:
+def _fixed(look: Inspection, source: Source, choose: Chooser) -> _Fixed | None:
+    """Apply the fixes of one pass. Where they fail a guard, halving finds the one to withdraw."""
+    is_chosen = cache(lambda case: choose(look.finding(case), source))
+    while cases := list(_compatible(look, source.path, is_chosen)):
+        patches = [patch for case in cases if (patch := look.finding(case).patch)]
+        if not isinstance(result := _tried(source, patches), Refusal):
+            return _Fixed(result, cases)
+        good, bad = 0, len(patches)
+        while bad - good > 1:
+            middle = (good + bad) // 2
+            if isinstance(half := _tried(source, patches[:middle]), Refusal):
+                bad, result = middle, half
+            else:
+                good = middle
+        look.withdraw(cases[good], result)
+    return None
+
+
+def _tried(source: Source, patches: list[Patch]) -> Source | Refusal:
+    try:
+        return patched(source, patches)
+    except Refusal as reason:
+        return reason
+
+
+def _compatible(look: Inspection, path: Path, is_chosen: Callable[[Case], bool]) -> Iterator[Case]:
     """The fixes for one pass: in each function those of one rule, and no two that touch the same text."""
     busy: dict[Scope, str] = {}
     taken: list[Edit] = []
@@ -177,27 +214,14 @@ def _compatible(look: Inspection, path: Path, choose: Callable[[Finding], bool])
         if busy.get(function, rule.name) != rule.name:
             continue
         finding = look.finding(case)
-        if not finding.patch or any(_collides(edit, taken) for edit in finding.patch.edits) or not choose(finding):
+        if not finding.patch or any(_collides(edit, taken) for edit in finding.patch.edits) or not is_chosen(case):
             continue
         busy[function] = "" if rule.one_at_a_time else rule.name
         for edit in finding.patch.edits:
             insort(taken, edit)
-        yield finding
+        yield case
 
 
 def _collides(edit: Edit, taken: list[Edit]) -> bool:
     index = bisect_left(taken, edit)
     return any(other.start <= edit.end and edit.start <= other.end for other in taken[max(index - 2, 0) : index + 2])
-
-
-def applied(source: Source, chosen: list[Finding]) -> Source:
-    patches = [finding.patch for finding in chosen if finding.patch]
-    imports = requirement_edits(Module(source), (each for patch in patches for each in patch.requirements))
-    result = source.edited([*imports, *(edit for patch in patches for edit in patch.edits)])
-    before, after = (Counter(map(str.strip, each.comments.values())) for each in (source, result))
-    if lost := before - after:
-        raise MsfixError(f"it would lose the comment {next(iter(lost))!r}")
-    if result.text == source.text:
-        raise MsfixError("it changes nothing")
-    result.parse()
-    return result

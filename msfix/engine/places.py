@@ -59,4 +59,4 @@ def chain(graph: GraphCode, scope: Scope) -> Iterator[Link]:
 def _link(graph: GraphCode, scope: Scope, line: int, text: str) -> Link:
     module = scope.module
     cell, line = graph.project.store.documents[module.path].locate(module.source, line)
-    return Link(module.path, line, text if cell is None else f"{text}, in cell {cell}")
+    return Link(module.path, line, text if cell is None else f"{text}, in cell {cell}", cell)

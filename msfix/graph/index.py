@@ -105,3 +105,7 @@ class Index:
         for key in new - old:
             self._files.setdefault(key, set()).add(path)
         return old ^ new
+
+    def remove(self, path: Path) -> None:
+        self.update(path, "")
+        del self._keys[path]

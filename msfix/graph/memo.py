@@ -38,6 +38,7 @@ class Memo:
         self._pending: dict[_Answer, None] = {}
         # For each module, the answers to questions about its scopes.
         self._about: dict[object, list[_Answer]] = {}
+        self._dropped = 0
 
     def add(self, owner: object, question: tuple[Any, ...]) -> _Answer:
         answer = self.answers[question] = _Answer(owner, question)
@@ -89,6 +90,17 @@ class Memo:
                 del self.answers[answer.question]
                 pending += answer.readers
                 answer.question, answer.value, answer.readers = (), None, {}
+                self._dropped += 1
+        if self._dropped > len(self.answers):
+            self._sweep()
+
+    def _sweep(self) -> None:
+        """Let go of the dropped answers that others still list, which would pile up in an editor."""
+        self._dropped = 0
+        for answer in self.answers.values():
+            answer.readers = {reader: None for reader in answer.readers if reader.question}
+        for answers in self._about.values():
+            answers[:] = [answer for answer in answers if answer.question]
 
 
 def _same(new: object, old: object) -> bool:

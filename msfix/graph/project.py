@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 
 from ..errors import MsfixError
@@ -19,23 +18,40 @@ class Project:
 
     def __init__(self, store: Store, given: Iterable[Path], importer: Importer) -> None:
         self.store = store
-        self.given = list(given)
+        self.given: list[Path] = []
         self.importer = importer
         self.memo = Memo()
         self.errors: dict[Path, str] = {}
         self._modules: dict[Path, Module | None] = {}
         self._index = Index()
+        self.give(given)
+
+    def give(self, paths: Iterable[Path]) -> None:
+        """Take these for the given files. What does not rest on those that come or go is kept."""
+        old, self.given = set(self.given), sorted(paths, key=str)
+        for path in old.difference(self.given):
+            self._reindex(path, "")
+            self._index.remove(path)
         for path in self.given:
-            self._index.update(path, store.source(path).text)
+            if path not in old:
+                self._reindex(path, self.store.source(path).text)
+
+    def has_read(self, path: Path) -> bool:
+        return path in self._index or path in self._modules
 
     def changed(self, path: Path) -> None:
         """Catch up with a file's new text in the store. What does not rest on that file is kept."""
         self.errors.pop(path, None)
         self.memo.forget(Project.module, path)
-        self.memo.forget(Project.bases, path)
         self.memo.forget_about(self._modules.pop(path, None))
         if path in self._index:
-            for key in self._index.update(path, self.store.source(path).text):
+            self._reindex(path, self.store.source(path).text)
+
+    def _reindex(self, path: Path, text: str) -> None:
+        keys = self._index.update(path, text)
+        if self.memo.answers:
+            self.memo.forget(Project.bases, path)
+            for key in keys:
                 self.memo.forget(Project.files, *key)
 
     @remembered
@@ -93,7 +109,7 @@ class Project:
         calls = (call for module in self.modules(role, ANY) for word in words for call in module.calls_of(word))
         return [call for call in calls if not _names_its_attribute(call.node)]
 
-    @cached_property
+    @property
     def sources(self) -> list[Source]:
         return list(map(self.store.source, self.given))
 

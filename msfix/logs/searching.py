@@ -52,7 +52,8 @@ class Search:
         self.settings = self._task.files[(stack and stack[-1].path) or next(iter(task.files))]
 
     def _load(self, stack: list[Location]) -> None:
-        self._graph = self._task.session().graph()
+        self._facts = self._task.session().facts()
+        self._graph = self._facts.graph
         sites = [self._statement(location) for location in stack]
         self._stack = [site for site in sites if site] if sites and sites[-1] else []
 
@@ -79,7 +80,7 @@ class Search:
         task = self._with(lambda settings: replace(settings, target=tried.target, syntax_level=tried.syntax_level))
         others = tuple(rules().keys() - {clue.rule.name for clue in clues})
         narrowed = {each: replace(each, ignore=each.ignore + others) for each in set(task.files.values())}
-        look = Inspection(self._graph, sorted(paths or self.scene.paths), lambda path: narrowed[task.files[path]], {})
+        look = Inspection(self._facts, sorted(paths or self.scene.paths), lambda path: narrowed[task.files[path]])
         by_pattern = {clue.pattern: clue for clue in clues}
         leads = [
             Lead(look, case, self.scene.tie(case), self.scene.distance(case), bool(clue.name), task)

@@ -22,9 +22,24 @@ class Positions:
         *whole, last = split_lines(text + "$")
         return types.Position(line + len(whole), len(last[:-1].encode(self._codec, "surrogatepass")) // self._unit)
 
-    def range(self, source: Source, start: int, end: int) -> types.Range:
-        places = map(source.position, (start, end))
-        return types.Range(*(self._after(line - 1, source.lines[line - 1][:column]) for line, column in places))
+    def range(self, source: Source, start: int, end: int, first_line: int) -> types.Range:
+        """`first_line` is the line on which the editor has the start."""
+        places = [source.position(start), source.position(end)]
+        shift = first_line - places[0][0]
+        return types.Range(*(self._after(line + shift, source.lines[line - 1][:column]) for line, column in places))
+
+    def _offset(self, lines: list[str], position: types.Position) -> int:
+        line = "".join(lines[position.line : position.line + 1]).rstrip("\r\n")
+        units = line.encode(self._codec, "surrogatepass")[: position.character * self._unit]
+        return sum(map(len, lines[: position.line])) + len(units.decode(self._codec, "ignore"))
+
+    def changed(self, text: str, change: types.TextDocumentContentChangeEvent) -> str:
+        """A text after the client's change. pygls would also count a form feed or U+2028 as the end of a line."""
+        if not isinstance(change, types.TextDocumentContentChangePartial):
+            return change.text
+        lines = split_lines(text)
+        start, end = (self._offset(lines, place) for place in (change.range.start, change.range.end))
+        return text[:start] + change.text + text[end:]
 
     def edits(self, before: str, after: str) -> Iterator[types.TextEdit]:
         """The changed lines, without what they start and end with in common, so that cursors and marks stay put."""

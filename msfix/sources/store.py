@@ -20,8 +20,11 @@ class Store:
         self.current: dict[Path, Source] = {}
 
     def add(self, path: Path, data: bytes | str) -> None:
-        self.documents[path] = open_document(path, data)
-        self.current[path] = self.documents[path].source
+        self.put(open_document(path, data))
+
+    def put(self, document: Document) -> None:
+        self.documents[document.path] = document
+        self.current[document.path] = document.source
 
     def source(self, path: Path) -> Source:
         if path not in self.current:
@@ -36,8 +39,3 @@ class Store:
     def forget(self, path: Path) -> None:
         self.documents.pop(path, None)
         self.current.pop(path, None)
-
-    def copy(self) -> "Store":
-        other = Store()
-        other.documents, other.current = self.documents, dict(self.current)
-        return other

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..analysis.facts import Facts
 from ..engine.checking import Case, Inspection
 from ..engine.findings import Finding
-from ..engine.passes import Observed, Outcome, Session, applied, by_settings
-from ..errors import MsfixError
+from ..engine.guards import patched
+from ..engine.passes import Observed, Outcome, Session, by_settings
+from ..errors import Refusal
 from ..settings import Settings
 from ..sources.store import Store
 from .causes import Cause, Search, Searcher
@@ -67,8 +67,8 @@ class Mender:
             session = self._session(old.path, outcomes)
             document = session.store.documents[old.path]
             try:
-                source = applied(document.source, [repair])
-            except MsfixError:
+                source = patched(document.source, [repair.patch] if repair.patch else [])
+            except Refusal:
                 continue
             session.replace(source)
             [further] = session.run(by_settings(session.settings_of), [old.path])
@@ -90,14 +90,13 @@ class Mender:
 
 def _repairs(session: Session, path: Path, cause: Cause) -> Iterator[Finding]:
     """The repairs that fit the statements of a cause."""
-    graph, values = session.graph(), session.observed.values
     module = session.project.module(path)
     if not module:
         return
     scope = module.scope_at(cause.line)
     code, inspection = (
-        Scene(Facts(graph, values), scope, cause.variables),
-        Inspection(graph, [], session.settings_of, values),
+        Scene(session.facts(), scope, cause.variables),
+        Inspection(session.facts(), [], session.settings_of),
     )
     first, last = cause.group or (cause.line, cause.line)
     for pattern in RULE.patterns:
