@@ -4,7 +4,7 @@ import ast
 import struct
 from collections.abc import Iterable
 
-from msfix.analysis.control import may_follow, names_read, number, within
+from msfix.analysis.control import names_read, number, within
 from msfix.analysis.flow import name_of
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Path, Route, Stop, is_converted, only_decides
@@ -106,9 +106,6 @@ class Counters:
             self._accumulators.add(name)
         updates = [binding.statement for binding in inside if isinstance(binding.statement, ast.AugAssign)]
         self._updates |= dict.fromkeys(updates)
-        uses = (use for binding in inside for use in self.code.flow.uses(binding))
-        if updates and any(_is_kept(self.code, self.code.parent(use), updates[0]) for use in uses):
-            self.code.assume(f"This assumes that nothing relies on {self.code.quote(updates[0])} working in place.")
 
     # Following
 
@@ -242,13 +239,6 @@ def _conditions(test: ast.expr) -> list[ast.expr]:
 
 def _choices(value: ast.expr) -> list[ast.expr]:
     return _choices(value.body) + _choices(value.orelse) if isinstance(value, ast.IfExp) else [value]
-
-
-def _is_kept(code: Proof, parent: ast.AST, update: ast.AugAssign) -> bool:
-    """Whether a read gives the Tensor itself to another name or a container, before it is updated again."""
-    is_stored = isinstance(parent, ast.Assign | ast.Tuple | ast.List | ast.Dict)
-    is_left = isinstance(code.scope.statement_of(parent), ast.Return)
-    return is_stored and not is_left and may_follow(code.scope, parent, update)
 
 
 def _is_float32(value: float | None) -> bool:
