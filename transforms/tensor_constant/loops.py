@@ -126,18 +126,19 @@ def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, H
     assert stop
     if any(node in counters.changes or node in counters.reads for node in within(bounds, ast.expr)):
         raise Refusal("the range depends on a number that the loop changes")
-    is_fixed = code.is_pure(*bounds) and not names_read(bounds) & names_bound(loop)
-    if not is_fixed and any(each and number(each) is None for each in (start, stride)):
-        raise Refusal("the start or the step of the range could change")
+    if any(each and number(each) is None for each in (start, stride)):
+        code.require_pure(*bounds)
+    if stride and not _is_settled(code, loop, stride):
+        raise Refusal("the step of the range could change")
     for each in filter(None, (start, stride)):
         code.require(each, Kind.INT)
     if code.builtin(loop.iter) == "reversed":
-        if stride or not is_fixed:
-            raise Refusal("it reverses a range that has a step, or whose end could change")
+        if stride or (start and not _is_settled(code, loop, start)):
+            raise Refusal("it reverses a range that has a step, or whose start could change")
         code.require(stop, Kind.INT)
         first = rewrite.assignment([counter], counters.start(rewrite.plus(stop, -1), stop))
         return first, rewrite.operation(counter, ast.GtE(), start or 0), rewrite.operation(counter, ast.Sub(), 1)
-    limit = stop if is_fixed and _is_settled(code, stop) else rewrite.fresh("stop")
+    limit = stop if _is_settled(code, loop, stop) else rewrite.fresh("stop")
     first = [] if limit is stop else rewrite.assignment([limit], stop)
     first += rewrite.assignment([counter], counters.start(start or 0, start))
     size = code.require_constant(stride) if stride else 1
@@ -147,8 +148,12 @@ def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, H
     return first, goes_on, rewrite.operation(counter, ast.Add() if size > 0 else ast.Sub(), abs(size))
 
 
-def _is_settled(code: Proof, stop: ast.expr) -> bool:
-    """Whether the end of a range may be read again in each round: it is cheap, and nothing changes it in place."""
-    if code.proved(stop).is_number:
-        return all(code.is_stable(each) or each.attr == "shape" for each in within(stop, ast.Attribute))
-    return isinstance(stop, ast.Name) and code.is_pure(*getattr(code.scope.statement_of(stop), "body", []))
+def _is_settled(code: Proof, loop: ast.For, bound: ast.expr) -> bool:
+    """Whether an argument of a range may be read again in each round: it is cheap, and the loop cannot change it."""
+    if not code.is_pure(bound) or names_read(bound) & names_bound(loop):
+        return False
+    if code.likely(bound).is_number:
+        is_fixed = all(code.is_stable(each) or each.attr == "shape" for each in within(bound, ast.Attribute))
+        return is_fixed and all(code.builtin(call) == "len" for call in within(bound, ast.Call))
+    # A Tensor may be changed in place.
+    return isinstance(bound, ast.Name) and (bound.id not in names_read(loop.body) or code.is_pure(*loop.body))
