@@ -171,5 +171,7 @@ def is_converted(stop: Stop) -> bool:
     """Whether a use takes a Python number and an equal Tensor without axes to the same thing."""
     match stop.parent:
         case ast.Call(_, [first, *_]) as call if first is stop.node and not stop.is_lost:
-            return stop.code.builtin(call) in ("int", "float", "bool") or stop.code.operation(call) == "cast"
+            code = stop.code
+            is_on_host = code.scope not in code.graph
+            return code.operation(call) == "cast" or (is_on_host and code.builtin(call) in ("int", "float", "bool"))
     return False

@@ -93,7 +93,7 @@ class Shapes:
                 first, *others = self.sides[term]
                 sides = [first] if term.is_round and not first.number else [first, *others]
                 pending += [each for side in sides for each in getattr(side, part)]
-                promotions += [first.number] if term.is_round and first.number is Kind.FLOAT else []
+                promotions += [first.number] if term.is_round and first.number else []
             else:
                 found |= Layout(shape=frozenset([term])) if part == "shape" else Layout(dtype=frozenset([term]))
         return reduce(Layout.promoted, sorted(promotions, key=str), found) if found.dtype else found
@@ -254,9 +254,9 @@ class Shapes:
             return Layout(self._shape_in(given[0], state, whole).shape, self._dtype_in(given[1], state, whole).dtype)
         if first.number or any(keyword.arg in ("dtype", None) for keyword in call.keywords):
             return whole
-        if operation in _CHOICES and len(given) == 3 and not isinstance(getattr(call.func, "value", None), ast.Compare):
-            parts = [self._read(each, state) for each in given]
-            return Layout(reduce(or_, parts).shape, whole.dtype)
+        if operation in _CHOICES and len(call.args) == 3:
+            chosen = self._read(given[1], state) | self._read(given[2], state)
+            return whole if chosen.number else chosen | first.of_shape
         if operation in _BROADCASTS:
             return reduce(or_, (self._read(each, state) for each in given if not code.likely(each).are(Kind.NONE)))
         is_alone = len(given) == 1 and not self._is_configured(call)

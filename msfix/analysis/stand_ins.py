@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import Refusal
 from ..graph.framework import INTEGER_DTYPES
-from .control import loops_around
+from .control import loops_around, position
 from .layouts import Layout
 from .proof import Proof
 from .routes import Route, Stop, is_converted, only_decides
@@ -109,10 +109,11 @@ class Doubts:
         self.route.add_result(stop, StandIn(kind, self._computed(stop, held, other, parent.op), layout))
 
     def _computed(self, stop: Stop, held: StandIn, other: ast.expr, operator: ast.operator) -> float | None:
-        if held.value == 0 and isinstance(operator, ast.Mult):
+        is_divided = isinstance(operator, ast.Div) and position(stop.node) < position(other)
+        if held.value == 0 and (is_divided or isinstance(operator, ast.Mult)):
             return 0
         values = {stop.node: held.value, other: stop.code.proved(other).constant}
-        left, right = sorted(values, key=lambda side: (side.lineno, side.col_offset))
+        left, right = sorted(values, key=position)
         value: float | None = evaluate(ast.BinOp(left, operator, right), values.get)
         return None if loops_around(stop.code.scope, stop.node) and value != held.value else value
 

@@ -4,7 +4,7 @@ import ast
 import struct
 from collections.abc import Iterable
 
-from msfix.analysis.control import names_read, number, within
+from msfix.analysis.control import loops_around, names_bound, names_read, number, position, within
 from msfix.analysis.flow import name_of
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Path, Route, Stop, is_converted, only_decides
@@ -153,10 +153,13 @@ class Counters:
             return
         assert isinstance(parent, ast.BinOp | ast.AugAssign)
         is_float |= isinstance(parent.op, ast.Div)
-        is_square = isinstance(parent.op, ast.Pow) and other.col_offset > stop.node.col_offset and number(other) == 2
+        is_square = isinstance(parent.op, ast.Pow) and position(other) > position(stop.node) and number(other) == 2
         is_exact = isinstance(parent.op, ast.Pow) and (is_square or is_float or dtype == "float64")
         if type(parent.op) not in ARITHMETIC and not is_exact:
             raise Refusal(f"{stop.place} is not exact on Tensors")
+        is_compounded = isinstance(parent.op, ast.Mult | ast.Pow) and _feeds_itself(stop)
+        if is_compounded and dtype == "int64" and not is_float:
+            code.assume(f"This assumes that {stop.place} stays within int64.")
         if is_float and dtype == "int64":
             self._edit(stop)
             self._casts[stop.node] = self.rewrite.spell("mindspore.float64")
@@ -235,6 +238,15 @@ def _conditions(test: ast.expr) -> list[ast.expr]:
         case ast.UnaryOp(ast.Not(), operand):
             return _conditions(operand)
     return [test]
+
+
+def _feeds_itself(stop: Stop) -> bool:
+    """Whether a loop assigns the result of a use back to a variable that it was made from, with no `%` to bound it."""
+    statement = stop.code.scope.statement_of(stop.node)
+    if not isinstance(statement, ast.Assign | ast.AugAssign) or not loops_around(stop.code.scope, statement):
+        return False
+    read = {name.id for name in within(stop.node, ast.Name)}
+    return bool(read & names_bound(statement)) and not within(statement, ast.Mod)
 
 
 def _choices(value: ast.expr) -> list[ast.expr]:

@@ -21,15 +21,16 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
     for loop, bound, numbers in dynamic_loops(code):
         if not numbers or isinstance(loop, ast.For) or constant_counters(code, loop):
             continue
-        grown = [name for name, inside in numbers.items() if code.likely_held(inside).may_be(Kind.TENSOR)]
+        grown = {name: inside for name, inside in numbers.items() if code.likely_held(inside).may_be(Kind.TENSOR)}
         if grown:
-            message, fails = f"The Python number `{grown[0]}` becomes a Tensor in", Compiler.ALL
+            message, fails = f"The Python number `{min(grown)}` becomes a Tensor in", Compiler.ALL
         else:
-            message, fails = f"The Python number `{next(iter(numbers))}` makes 1.9 unroll, without end,", Compiler.V1_9
+            message, fails = f"The Python number `{min(numbers)}` makes 1.9 unroll, without end,", Compiler.V1_9
         message += f" a loop that a Tensor ends.{code.assumption(bound)}"
         # A test that starts on Python numbers lets the compiler peel the first round off.
         is_certain = code.likely(bound).is_surely_tensor
-        yield Problem(loop, message, partial(roll, loop, bound, numbers), fails=fails, certain=is_certain)
+        # Accumulators go first, so that a counter which must stay an int does not hold them up.
+        yield Problem(loop, message, partial(roll, loop, bound, grown or numbers), fails=fails, certain=is_certain)
 
 
 PATTERN = Pattern(
