@@ -9,7 +9,7 @@ from msfix.analysis.control import always_leaves, position, within
 from msfix.analysis.values import Kind
 from msfix.graph.classes import class_of
 from msfix.graph.referents import may_be_anything
-from msfix.graph.scopes import Class, Site, assignments
+from msfix.graph.scopes import Class, Function, Scope, Site, assignments
 
 MESSAGES = ("should be initialized as a 'Parameter'", "setattr", "In JIT strict mode, if need to modify")
 
@@ -88,7 +88,7 @@ def reads_elsewhere(code: Code, attribute: Written) -> Iterator[Site]:
     """Where other graph code may read the attribute."""
     family = code.names.family(attribute.cell)
     for scope in (scope for cls in family for scope in cls.scopes_mentioning(attribute.name)):
-        if scope is not code.scope and scope in code.graph:
+        if scope is not code.scope and scope in code.graph and not _is_alternative(code, scope):
             yield from (Site(node, scope) for node, owner in scope.reads(attribute.name) if scope.is_self(owner))
     for node, scope in code.names.project.reads(attribute.name):
         if scope in code.graph and isinstance(node, ast.Attribute):
@@ -96,3 +96,10 @@ def reads_elsewhere(code: Code, attribute: Written) -> Iterator[Site]:
             is_child = isinstance(node.value, ast.Attribute) and any(map(may_be_anything, owners))
             if is_child or any(class_of(owner) in family for owner in owners):
                 yield Site(node, scope)
+
+
+def _is_alternative(code: Code, other: Scope) -> bool:
+    """Whether one of two methods overrides the other without calling it, so that an instance runs only one."""
+    if not isinstance(other, Function) or other.name != code.scope.name:
+        return False
+    return other not in code.graph.downstream([code.function]) and code.scope not in code.graph.downstream([other])

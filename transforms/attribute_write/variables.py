@@ -21,8 +21,9 @@ def _require_sole_writer(code: Proof, attribute: Written) -> None:
     for cls in code.names.family(attribute.cell):
         if any(method.name in (attribute.name, "__setattr__", "__getattribute__") for method in cls.methods):
             raise Refusal(f"`{cls.name}` runs code of its own when it is assigned or read")
+    callees = code.graph.downstream([code.function]) - {code.function}
     for store in code.names.stores(attribute.cell, attribute.name):
-        if store.scope is not code.scope and store.scope in code.graph:
+        if store.scope in callees:
             raise Refusal(f"`{store.scope.qualified_name}` assigns it too")
     if code.graph.is_recursive(code.function):
         raise Refusal("an inner call of this method assigns it too")
