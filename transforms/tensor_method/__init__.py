@@ -2,7 +2,15 @@
 
 from msfix.rule import Rule
 
-from . import masked_assignment, missing_method, other_value, rejected_arguments, swapped_axes, values_and_indices
+from . import (
+    index_add,
+    masked_assignment,
+    missing_method,
+    other_value,
+    rejected_arguments,
+    swapped_axes,
+    values_and_indices,
+)
 
 RULE = Rule(
     name="tensor-method",
@@ -14,6 +22,7 @@ RULE = Rule(
     patterns=(
         values_and_indices.PATTERN,
         swapped_axes.PATTERN,
+        index_add.PATTERN,
         missing_method.PATTERN,
         rejected_arguments.PATTERN,
         other_value.PATTERN,
