@@ -10,7 +10,7 @@ from ..graph.calls import readable_arguments
 from ..graph.scopes import Function, Scope, last_name
 from .aliases import access_path, holders, sources
 from .code import Code
-from .control import names_bound, names_read, position
+from .control import follows_in_round, names_bound, names_read, position
 from .flow import name_of, stands_between
 from .values import Kind
 
@@ -95,14 +95,24 @@ def calling_reader(code: Code, parameter: str) -> Reader | None:
     pending = [(code.function, parameter)]
     for function, name in pending:
         for caller, argument, statement in _passed_variables(code, function, name):
-            is_replaced = argument.id in names_bound(statement) and isinstance(statement, ast.Assign)
-            reads = () if is_replaced else caller.flow.reads_after(statement, caller.flow.reaching(argument))
-            is_read = any(_sees_items(caller, use) for use in reads)
+            is_read = any(_sees_items(caller, use) for use in _reads_after_call(caller, argument, statement))
             if reader := argument.id if is_read else local_reader(caller, argument, statement):
                 return Reader(reader, caller.scope)
             behind = ((caller.function, each) for each in parameters_behind(caller, argument))
             pending += (each for each in behind if each not in pending)
     return None
+
+
+def _reads_after_call(code: Code, argument: ast.Name, statement: ast.stmt) -> Iterator[ast.Name]:
+    call = next(each for each in code.scope.ancestors(argument) if isinstance(each, ast.Call))
+    for use in code.flow.reads.get(argument.id, ()):
+        if code.scope.statement_of(use) is statement and not code.scope.contains(call, use):
+            # The `x` of `x + f(x)` stands first, but is used last.
+            is_waiting = isinstance(parent := code.parent(use), ast.BinOp) and code.scope.contains(parent, call)
+            if is_waiting or follows_in_round(code.scope, call, use):
+                yield use
+    if not (isinstance(statement, ast.Assign) and argument.id in names_bound(statement)):
+        yield from code.flow.reads_after(statement, code.flow.reaching(argument))
 
 
 def _passed_variables(code: Code, function: Function, parameter: str) -> Iterator[tuple[Code, ast.Name, ast.stmt]]:
