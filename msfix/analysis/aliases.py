@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _LOOKING_BUILTINS = words("len isinstance print any all bool str repr type")
 _COPYING_BUILTINS = words("sum min max list tuple sorted dict")
 _LAZY_BUILTINS = words("enumerate zip reversed iter map filter")
-_NEW_CONTAINERS = words("builtins.list builtins.dict builtins.sorted collections.OrderedDict")
+_NEW_CONTAINERS = words("builtins.list builtins.dict builtins.sorted")
 _PLAIN = (Kind.TENSOR, *NUMBERS, Kind.BOOL, Kind.STRING, Kind.NONE)
 
 
@@ -199,9 +199,11 @@ class Ownership:
                 return depth == 0 or self._is_fresh_item(part, depth - 1)
             case ast.IfExp(_, body, orelse):
                 return self.is_fresh(body, depth) and self.is_fresh(orelse, depth)
-            case ast.BinOp() | ast.Subscript(_, ast.Slice()) if depth == 0:
-                # A slice of a Tensor is a view.
-                return not self.code.likely(value).may_be(Kind.TENSOR)
+            case ast.Subscript(whole, ast.Slice()):
+                # A slice of a Tensor or an array is a view.
+                return depth == 0 and self.code.likely(whole).are(Kind.SEQUENCE)
+            case ast.BinOp() if depth == 0:
+                return True
             case ast.BinOp(left, ast.Add(), right):
                 return self.is_fresh(left, depth) and self.is_fresh(right, depth)
             case ast.Call(ast.Attribute(owner, "copy")) if self.code.likely(owner).are(Kind.SEQUENCE, Kind.DICT):

@@ -13,7 +13,8 @@ from ..graph.referents import Expression, Instance, Referent, may_be_anything
 from ..graph.scopes import Binding, Class, Function, Module, Scope, last_name
 from .callees import SEQUENTIAL, Callees, builds_operator, outside_name
 from .flow import Flow
-from .library import GIVE_PYTHON, HAND_BACK
+from .guards import ARRAY_ATTRIBUTES, TENSOR_ATTRIBUTES
+from .library import GIVE_PYTHON, HAND_BACK, RESHAPES
 from .values import MAX_NESTING
 
 _REORDERING_METHODS = words("pop popitem remove clear sort reverse")
@@ -268,5 +269,7 @@ def only_reads(callee: Referent, call: ast.Call) -> bool:
         return True
     if operation := framework.operation(name):
         return operation not in HAND_BACK and not GIVE_PYTHON.fullmatch(operation) and name != SEQUENTIAL
-    api = catalog.find(name) if name else catalog.method("Tensor", last_name(call.func))
+    if not name:
+        return last_name(call.func) in ARRAY_ATTRIBUTES | TENSOR_ATTRIBUTES | RESHAPES
+    api = catalog.find(name)
     return api is not None and api.result not in ("", "list", "dict")

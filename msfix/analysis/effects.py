@@ -113,9 +113,8 @@ class Region:
             return False
         if isinstance(binding.statement, ast.AugAssign):
             return depth == 0
-        # Arithmetic makes a new Tensor, where an index or a reshape may give a view.
-        is_computed = depth == 0 and isinstance(binding.value, ast.BinOp | ast.Constant)
-        return is_computed or (binding.value is not None and is_fresh(self.code, binding.value, depth))
+        value = binding.value
+        return isinstance(value, ast.Constant) or (value is not None and is_fresh(self.code, value, depth))
 
     def _drains(self, source: ast.expr) -> bool:
         """Whether iterating takes items from an iterator that was made elsewhere."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.aliases import access_path, shared_at
+from msfix.analysis.control import is_conditional
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
@@ -43,7 +44,8 @@ def take_out(call: ast.Call, items: ast.expr, name: ast.Name, rewrite: Rewrite) 
     is_plain = code.is_pure(items) and all(map(code.is_stable, call.args))
     if is_plain and shared_at(code, items):
         for earlier in evaluated_before(code, call, statement_for(code, call)):
-            if not code.is_stable(earlier):
+            # A condition that guards the `pop` is evaluated again after it.
+            if is_conditional(code.scope, call) or not code.is_stable(earlier):
                 code.assume(f"This assumes that {code.quote(earlier)} does not use `{name.id}` under another name.")
     item = rewrite.fresh(*_names_for_item(name.id))
     hoist(rewrite, call, rewrite.assignment([item], call), item, pure=False, rebinds={name.id}, is_private=is_plain)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.aliases import access_path
-from msfix.analysis.control import names_read
+from msfix.analysis.control import is_conditional, names_read
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler
@@ -83,6 +83,11 @@ def setdefault(call: ast.Call, mapping: ast.expr, rewrite: Rewrite) -> None:
     code.require(mapping, Kind.DICT)
     code.require_pure(mapping, *call.args)
     containers.require_fixed_length(code, call)
+    # The key, and a condition that guards the call, are evaluated again after the store.
+    if is_conditional(code.scope, call) or not code.is_stable(call.args[0]):
+        code.require_unshared(mapping)
+    if names_read(access_path(mapping)[0]) & names_read(call.args[0]):
+        raise Refusal("its key depends on the dict")
     holes = {"mapping": mapping, "key": call.args[0]}
     default = call.args[1] if call.args[1:] else None
     store = rewrite.statements("if $key not in $mapping:\n    $mapping[$key] = $default", default=default, **holes)
