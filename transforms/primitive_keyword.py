@@ -36,7 +36,7 @@ PATTERN = Pattern(
     triggers=(ast.Call,),
     check=check,
     advice="Pass the inputs by position, in the order of the operator's documentation.",
-    fails=until("2.0"),
+    fails=until("2.1"),
     messages=("parameter type for python primitive",),
 )
 RULE = Rule(

@@ -38,6 +38,11 @@ def is_in_place(code: Code, node: ast.AST) -> bool:
     return found.is_a("list") if isinstance(node, ast.AugAssign) else found.may_be(Kind.SEQUENCE, Kind.DICT)
 
 
+def is_done_by_python(write: ast.AST) -> bool:
+    """Whether new versions also make a change to the Python list, where the caller of the graph can see it."""
+    return isinstance(write, ast.Call) and last_name(write.func) in ("extend", "insert", "pop", "reverse")
+
+
 def _changed(node: ast.AST) -> ast.expr | None:
     match node:
         case ast.Subscript(changed, ctx=ast.Store()) | ast.AugAssign(

@@ -22,10 +22,12 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
         return
     # Old versions give an iterator, which `list` and `tuple` can take but a loop cannot.
     is_looped = isinstance(code.parent(call), ast.For | ast.comprehension)
-    fails = failing(code, call) & Compiler.NO_INTERPRETER | (Compiler.OLD if is_looped else Compiler(0))
     items = call.args[0]
+    is_variable = code.is_cell(items) or is_computed(code, items) or mentions_tensor(code, items)
+    fails = failing(code, call) & Compiler.NO_INTERPRETER if is_variable else Compiler(0)
+    fails |= Compiler.OLD if is_looped else Compiler(0)
     yield Problem(call, "This target does not support `reversed` here.", partial(fix, call), fails=fails)
-    if code.is_cell(items) or is_computed(code, items) or mentions_tensor(code, items):
+    if is_variable:
         message = "Python runs this `reversed` as the graph runs, which fails under a gradient and may lose items."
         unsafe = "" if _is_filled(code, items) else "Graph mode cannot slice an empty sequence."
         yield Problem(call, message, partial(fix, call), unsafe, fails=Compiler(0), warns=Compiler.NEW)

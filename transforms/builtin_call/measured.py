@@ -7,6 +7,7 @@ from operator import and_
 from msfix import catalog
 from msfix.analysis.code import Code
 from msfix.analysis.control import within
+from msfix.analysis.interpreter import is_computed
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 
@@ -40,7 +41,7 @@ def _sorts(code: Code, argument: ast.expr) -> set[str]:
     found = code.likely(argument)
     number = "size" if mentions_tensor(code, argument) else "number"
     if found.is_tensor:
-        return {"Tensor"}
+        return {"Tensor"} if is_computed(code, argument) else set()
     if found.is_number:
         return {number}
     if found.are(Kind.DICT):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.survey import Survey
-from msfix.compilers import Compiler
+from msfix.analysis.values import Kind
+from msfix.compilers import Compiler, until
 from msfix.graph.framework import DTYPES
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
@@ -15,8 +16,11 @@ def check(test: ast.Compare, code: Survey) -> Iterator[Problem]:
     match test:
         case ast.Compare(_, _, [ast.Constant(bool() | None)]):
             pass
-        case ast.Compare(_, [ast.Is() | ast.IsNot()]):
-            yield Problem(test, "This version supports `is` only with None, True and False.", partial(fix, test))
+        case ast.Compare(_, [ast.Is() | ast.IsNot()], [other]) if not code.likely(other).are(Kind.NONE, Kind.BOOL):
+            message = "This version supports `is` only with None, True and False."
+            yield Problem(
+                test, message, partial(fix, test), certain=not code.likely(other).may_be(Kind.NONE, Kind.BOOL)
+            )
 
 
 def fix(test: ast.Compare, rewrite: Rewrite) -> None:
@@ -32,6 +36,8 @@ PATTERN = Pattern(
     triggers=(ast.Compare,),
     check=check,
     advice="Compare the values with `==`.",
-    fails=Compiler.OLD,
+    fails=until("2.1"),
+    # 2.2 also takes a type.
+    warns=Compiler.V2_2,
     messages=("For syntax like 'a is",),
 )

@@ -19,7 +19,7 @@ from .dict_pop import is_on_dict
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     match call.func, code.parent(call):
-        case _, ast.Assign([_], value) if value is call:
+        case _, ast.Assign([_], value) | ast.AnnAssign(value=value) if value is call:
             pass
         case ast.Attribute(items, "pop"), user if isinstance(name := access_path(items)[0], ast.Name):
             found = code.likely(items)

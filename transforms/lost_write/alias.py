@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.analysis.writes import changed_variable, is_in_place, local_reader
+from msfix.analysis.writes import changed_variable, is_done_by_python, is_in_place, local_reader
 from msfix.rule import Pattern, Problem
 
 
@@ -14,7 +14,14 @@ def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
     if name and statement and (reader := local_reader(code, name, statement)) and is_in_place(code, write):
         message = f"`{name.id}` and `{reader}` are separate copies in graph mode, so `{reader}` misses this change."
         advice = f"Write through `{reader}` itself, or take `{reader}` from `{name.id}` after the change."
-        yield Problem(write, message, advice=advice, certain=code.likely(name).is_known)
+        may_show = is_done_by_python(write) and _is_returned(code, reader)
+        yield Problem(write, message, advice=advice, certain=code.likely(name).is_known and not may_show)
+
+
+def _is_returned(code: Survey, name: str) -> bool:
+    results = (each.value for each in code.nodes(ast.Return))
+    parts = (part for each in results for part in (each.elts if isinstance(each, ast.Tuple) else [each]))
+    return any(isinstance(part, ast.Name) and part.id == name for part in parts)
 
 
 PATTERN = Pattern(

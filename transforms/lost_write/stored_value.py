@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
-from msfix.analysis.writes import changed_variable, is_in_place, lasting_source
+from msfix.analysis.writes import changed_variable, is_done_by_python, is_in_place, lasting_source
 from msfix.compilers import Compiler
 from msfix.rule import Pattern, Problem
 
@@ -21,7 +21,9 @@ def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
             yield Problem(write, message, advice=f"Write through {code.quote(source)} itself.", fails=Compiler.V1_9)
     elif found.may_be(Kind.TENSOR, Kind.SEQUENCE, Kind.DICT):
         is_plain = found.is_known and not any(each.type == "Parameter" for each in found.items | found)
-        yield Problem(write, message, certain=is_plain and len(code.flow.reaching(name)) < 2)
+        fails = Compiler.OLD if found.are(Kind.SEQUENCE) and is_done_by_python(write) else Compiler.ALL
+        is_certain = is_plain and len(code.flow.reaching(name)) < 2
+        yield Problem(write, message, fails=fails, certain=is_certain, warns=Compiler.ALL)
 
 
 PATTERN = Pattern(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.control import names_read, within
+from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.rewrite.editor import Rewrite
@@ -13,10 +14,15 @@ from msfix.rule import Pattern, Problem
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if call.keywords and not call.args and code.builtin(call) == "dict":
-        fails = Compiler.V1_9 if isinstance(code.parent(call), ast.Subscript) else Compiler.OLD
+        fails = Compiler.V1_9
         if names_read(call) & code.scope.bindings.keys() - {code.function.receiver}:
             fails |= Compiler.ALL if _is_iterated(code, call) else Compiler.STRICT
-        yield Problem(call, "This target does not support `dict(key=...)`.", partial(fix, call), fails=fails)
+        # Python builds the dict, so no gradient comes back through it.
+        is_cut_off = is_computed(code, call) and loses_gradient(code, call)
+        message = "Graph mode rejects `dict(key=...)`, or silently zeroes the gradient of its values."
+        yield Problem(
+            call, message, partial(fix, call), fails=fails, warns=Compiler.ALL if is_cut_off else Compiler.V2_0
+        )
 
 
 def _is_iterated(code: Survey, call: ast.Call) -> bool:

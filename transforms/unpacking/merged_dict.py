@@ -4,7 +4,9 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from msfix.analysis.interpreter import is_computed
 from msfix.analysis.survey import Survey
+from msfix.compilers import Compiler, until
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.hoisting import hoist, result_name, store_item
 from msfix.rule import Pattern, Problem
@@ -17,7 +19,9 @@ _ADD_ALL = """
 
 def check(display: ast.Dict, code: Survey) -> Iterator[Problem]:
     if None in display.keys:
-        yield Problem(display, "Graph mode mistranslates `**` in a dict display.", partial(fix, display))
+        # From 2.3 on the compiler can merge constants.
+        fails = Compiler.ALL if is_computed(code, display) else until("2.2")
+        yield Problem(display, "Graph mode mistranslates `**` in a dict display.", partial(fix, display), fails=fails)
 
 
 def fix(display: ast.Dict, rewrite: Rewrite) -> None:
