@@ -10,7 +10,7 @@ from msfix.rule import Pattern, Problem
 from .measured import calls, failing
 
 # Other patterns and rules know more of these than the sorts of their arguments.
-_JUDGED_ELSEWHERE = ("any", "all", "dict", "map", "range", "reversed")
+_JUDGED_ELSEWHERE = ("any", "all", "dict", "map", "range", "reversed", "type")
 _KEEP_TENSOR = "Keep the value a Tensor, and change its dtype with `astype`."
 
 

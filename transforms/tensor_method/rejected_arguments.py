@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
+from msfix.compilers import Compiler
 from msfix.rule import Pattern, Problem
 
 from .measured import method_call
@@ -14,7 +15,9 @@ def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
     if call := method_call(code, node):
         yield from problems(call, call.by_keywords("keyword"), f"In graph mode `{call.name}` has other keywords.")
         message = f"In graph mode `{call.name}` does not take these arguments."
-        yield from problems(call, call.outcome.arguments, message, certain=False)
+        # Where arguments go by position, any other failure may be the doing of the measured operands.
+        others = call.outcome.fails if call.keywords or not node.args else Compiler(0)
+        yield from problems(call, call.outcome.arguments | others, message, certain=False)
 
 
 PATTERN = Pattern(

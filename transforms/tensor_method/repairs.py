@@ -53,6 +53,8 @@ def _repair(call: MethodCall, compiler: Compiler) -> Repair | None:
     arguments = by_position(call.node, overloads(call, compiler)) if call.keywords else None
     if arguments and compiler in call.outcome_with(len(arguments), []).works:
         return _without_keywords
+    if call.node.args and len(overloads(call, compiler)) > 1:
+        return None  # The function was compared with one signature, and these arguments may be meant for another.
     function = catalog.find(f"mindspore.ops.{call.name}")
     return _function if compiler in call.outcome.function and function and function.lasts_from(compiler) else None
 

@@ -18,10 +18,10 @@ from msfix.compilers import RUN
 from . import merging
 
 WORKER = Path(__file__).with_name("worker.py")
-# The examples say what an operation is, which changes seldom, so the first and last of each generation are enough.
+# The examples say what an operation is, which changes seldom, so the oldest and the newest are enough.
 PARTS = {
     "tables": RUN,
-    "examples": ("1.9", "2.0", "2.5", "2.10"),
+    "examples": (RUN[0], RUN[-1]),
     "python": (*RUN, "strict"),
     "methods": (*RUN, "strict"),
 }
