@@ -6,6 +6,9 @@ import pytest
 from harness.samples import HEADER, cell
 
 import msfix
+from msfix.engine.passes import Observed, Session
+from msfix.settings import Settings
+from msfix.sources.store import Store
 
 HELPER = "def helper(x):\n    del x\n"
 CALLS = "class Net({}):\n    def construct(self, x):\n        return helper(x)\n"
@@ -40,6 +43,13 @@ def test_graph_code(use):
 )
 def test_not_graph_code(use):
     assert not msfix.check(HEADER + HELPER + use)
+
+
+def test_a_function_that_a_run_saw_inside_a_network(put):
+    path = put("net.py", cell("return globals()[self.name](x)", before=HELPER))
+    for functions, lines in (frozenset(), []), (frozenset({(path, "helper")}), [6]):
+        [outcome] = Session(Store(), [path], lambda _: Settings(), observed=Observed(functions)).run()
+        assert [each.line for each in outcome.found if each.rule == "del-statement"] == lines
 
 
 def test_a_snippet_without_imports():

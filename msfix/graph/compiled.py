@@ -177,10 +177,23 @@ class Compilation:
 
     def _named(self, node: ast.Name | ast.Attribute, caller: Function) -> Iterator[Reference]:
         referents = self.names.referents(node, caller)
-        if compiled := dict.fromkeys(each for referent in referents for each in self.of_value(referent)):
+        if isinstance(node, ast.Attribute) and any(map(_is_property, referents)):
+            yield from self._properties(node, caller)
+        elif compiled := dict.fromkeys(each for referent in referents for each in self.of_value(referent)):
             is_choice = len(referents) > 1 and not self.tracer.is_sure(node, referents)
             is_choice = is_choice or isinstance(caller.parent_of(node), ast.Subscript)
             yield from (Reference(node, function, _NONE if is_choice else sure) for function, sure in compiled)
+
+    def _properties(self, node: ast.Attribute, caller: Function) -> Iterator[Reference]:
+        """Only a property of the instance's very class is compiled. One that it inherits runs as ordinary Python."""
+        for owner in self.names.referents(node.value, caller):
+            if isinstance(owner, Instance) and isinstance(cls := owner.maker, Class):
+                heirs = [] if owner.call else self.names.subclasses(cls)
+                for getter in self.names.attribute(owner, node.attr):
+                    if isinstance(getter, Function) and getter.parent in (cls, *heirs):
+                        is_sure = owner.call or not self.names.subclasses(getter.parent)
+                        compiled = _limited(self.of_value(getter), Compiler.NEW if is_sure else _NONE)
+                        yield from (Reference(node, *each) for each in compiled)
 
     def _handed_in(self, callee: ast.expr, caller: Function) -> Iterator[Reference]:
         """What is called through a field, a global or an enclosing function's parameter that names do not resolve."""
@@ -224,6 +237,10 @@ def _limited(found: list[Compiled], compilers: Compiler) -> list[Compiled]:
     return (
         found if compilers is Compiler.ALL else [Compiled(each.function, each.compilers & compilers) for each in found]
     )
+
+
+def _is_property(value: Referent) -> bool:
+    return isinstance(value, Function) and bool(value.decorators) and value.is_decorated("property")
 
 
 def _holds_function(maker: str) -> bool:

@@ -1,5 +1,6 @@
 """The protocol: what each message from the editor leads to."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -143,6 +144,8 @@ def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
 
 def serve(overrides: Mapping[str, object]) -> int:
     """The exit status is 0 after `shutdown`, and otherwise 1."""
+    # Editors send a cell's changes as ranges, which pygls complains of. Its copy of the text is not used.
+    logging.getLogger("pygls.workspace").setLevel(logging.CRITICAL)
     server = Server(overrides)
     server.feature(types.INITIALIZE)(initialize)
     server.feature(types.INITIALIZED)(initialized)

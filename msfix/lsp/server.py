@@ -32,9 +32,7 @@ class Server(LanguageServer):
 
     def __init__(self, overrides: Mapping[str, object]) -> None:
         notebooks = types.NotebookDocumentSyncOptions([_PYTHON_CELLS], save=True)
-        super().__init__(
-            "msfix", __version__, types.TextDocumentSyncKind.Incremental, notebooks, protocol_cls=Lifecycle
-        )
+        super().__init__("msfix", __version__, types.TextDocumentSyncKind.Full, notebooks, protocol_cls=Lifecycle)
         self.files = Workspace([], overrides)
         # By the URI of the file or notebook.
         self.buffers: dict[str, Buffer] = {}
