@@ -129,8 +129,8 @@ PATTERN = Pattern(
     check=check,
     advice="Bind the name before the loop or the condition.",
     messages=(
-        "local variable '.*' (is not defined|defined in the)",
-        "The name '.*' is not defined",
+        r"local variable '(?P<name>\w+)' (is not defined|defined in the)",
+        r"The name '(?P<name>\w+)' is not defined",
         "referenced before assignment",
     ),
 )

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from msfix import MsfixError
 from msfix.logs.diagnosis import diagnose
 from msfix.logs.reading import parse
 from msfix.settings import Settings
@@ -26,7 +27,7 @@ class Judgement(NamedTuple):
 def judge_fixtures(target, project):
     """All fixtures make one project. msfix is told neither the version nor the syntax level."""
     trials = [trial_of(target, each) for each in FIXTURES if each.runs_on(target) and not each.is_look_alike]
-    trials = [trial for trial in trials if "before" in trial.runs and trial.is_reported]
+    trials = list(filter(_is_run_as_it_is, trials))
     run(target, [trial.runs["before"][1] for trial in trials])
     paths = {trial: project / f"{trial.fixture}.py" for trial in trials}
     for trial, path in paths.items():
@@ -38,6 +39,13 @@ def judge_fixtures(target, project):
             # The log comes from another machine.
             log = re.sub(r"(?<=[\s\"'])/\S*/\d+/model\.py", f"/home/user/work/{trial.fixture}.py", log)
             yield _judge(trial, path, parse(log), files)
+
+
+def _is_run_as_it_is(trial):
+    try:
+        return "before" in trial.runs and trial.is_reported
+    except MsfixError:  # The fixture's own test says so.
+        return False
 
 
 def _judge(trial, path, failure, files):

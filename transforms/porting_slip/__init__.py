@@ -1,12 +1,21 @@
-"""Slips that come with porting a model from PyTorch."""
+"""Slips that come with porting a model from PyTorch or NumPy."""
 
 from msfix.rule import Rule
 
-from . import bare_attribute, bprop_arity, bprop_result, forward_method, missing_self, missing_super, torch_call
+from . import (
+    bare_attribute,
+    bprop_arity,
+    bprop_result,
+    forward_method,
+    missing_self,
+    missing_super,
+    numpy_keyword,
+    torch_call,
+)
 
 RULE = Rule(
     name="porting-slip",
-    summary="`forward` for `construct`, a missing `self` or `super().__init__()`, a misfit `bprop`, or a PyTorch call",
+    summary="`forward` for `construct`, a missing `self` or `super()`, a misfit `bprop`, or another library's call",
     explanation="These fail in both modes, but the compiler's message points into the framework and not at the slip.",
     symptom="For 'Cell', the method 'construct' is not defined.",
     patterns=(
@@ -15,6 +24,7 @@ RULE = Rule(
         missing_super.PATTERN,
         bare_attribute.PATTERN,
         torch_call.PATTERN,
+        numpy_keyword.PATTERN,
         bprop_arity.PATTERN,
         bprop_result.PATTERN,
     ),
