@@ -79,11 +79,11 @@ class Code:
         return effects.is_stable(self, node)
 
     def resolve(self, node: ast.AST) -> list[Referent]:
-        return self.names.resolve(node, self.scope)
+        return self.facts.resolve(node, self.scope)
 
     def external(self, node: ast.AST) -> str:
         """The canonical name of the outside thing that an expression is, such as "numpy.abs", or ""."""
-        return self.names.external(node, self.scope)
+        return self.facts.external(node, self.scope)
 
     def builtin(self, call: ast.AST) -> str:
         """The name of the builtin that a node calls, or ""."""

@@ -137,7 +137,7 @@ class Reader:
             return join(guards.narrowed(self.facts.held([each]), each, name) for each in flow.reaching(name))
         if bindings := self.scope.lookup(name.id):
             return self.facts.variable(bindings[0].scope, name.id)
-        return join(map(self.referent, self.names.resolve(name, self.scope)))
+        return join(map(self.referent, self.facts.resolve(name, self.scope)))
 
     def referent(self, referent: Referent) -> Values:
         match referent:
@@ -151,7 +151,7 @@ class Reader:
         return OBJECT
 
     def _attribute(self, node: ast.Attribute) -> Values:
-        owners = self.names.resolve(node.value, self.scope)
+        owners = self.facts.resolve(node.value, self.scope)
         if not all(map(_has_members, owners)):
             if (found := library.attribute(self.read(node.value), node.attr)) is not None:
                 return found
@@ -186,7 +186,7 @@ class Reader:
 
     def _is_data(self, node: ast.expr) -> bool:
         """Whether a value is one of Python's or a Tensor, and so has no methods of the project."""
-        may_be_object = any(map(_has_members, self.names.resolve(node, self.scope)))
+        may_be_object = any(map(_has_members, self.facts.resolve(node, self.scope)))
         return not may_be_object and not self.facts.of(node, self.scope).may_be(Kind.OBJECT, Kind.UNKNOWN)
 
     def _result(self, callee: Referent, call: ast.Call) -> Values:

@@ -41,6 +41,8 @@ class Facts:
         self.graph = graph
         self.names = graph.names
         self.callees = Callees(graph)
+        self.resolve = cache(self.names.resolve)
+        self.external = cache(self.names.external)
         self.flow = cache(Flow)
         self.guards = cache(self._guards)
         self.fate = cache(self._fate)

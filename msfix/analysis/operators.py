@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import zip_longest
 
 from ..graph.framework import FLOAT_DTYPES
@@ -28,6 +29,7 @@ _BOOL = of(Kind.BOOL)
 _INT = Value(Kind.INT)
 
 
+@lru_cache(maxsize=4096)
 def arithmetic(op: ast.operator, left: Values, right: Values) -> Values:
     return join(_arithmetic(op, first, second) for first in left for second in right)
 

@@ -5,6 +5,7 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from .evidence import PROVED, Basis, Evidence
@@ -43,6 +44,9 @@ class Kind(Enum):
     DICT = auto()
     OBJECT = auto()
     UNKNOWN = auto()
+
+    # Enum's own hash is written in Python, and values are hashed all the time.
+    __hash__ = object.__hash__
 
     @property
     def noun(self) -> str:
@@ -268,9 +272,12 @@ def display(parts: list[Values], type: str = "tuple", keys: tuple[Constant, ...]
 
 def join(groups: Iterable[Iterable[Value]]) -> Values:
     """All possibilities, with those that differ only in detail merged into one."""
-    found = {value for group in groups for value in group}
-    if len(found) < 2:
-        return Values(found)
+    found = Values(NOTHING.union(*groups))
+    return found if len(found) < 2 else _joined(found)
+
+
+@lru_cache(maxsize=4096)
+def _joined(found: Values) -> Values:
     counts = Counter(kind for kind, _ in {(value.kind, value.constant) for value in found})
     wide = {value.kind for value in found if value.constant is None or counts[value.kind] > MAX_CONSTANTS}
     alike: dict[object, list[Value]] = {}
@@ -306,6 +313,7 @@ def _nested(values: Values, levels: int) -> Values:
     return join([_cut(value, levels - 1)] for value in values)
 
 
+@lru_cache(maxsize=4096)
 def _cut(value: Value, levels: int) -> Value:
     if value.items is None or levels == 0:
         return value._replace(items=None, parts=None, keys=())

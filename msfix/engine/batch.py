@@ -23,8 +23,8 @@ from .selection import select
 PARALLEL_FROM_BYTES = 1_000_000
 # Small tasks go to a worker together, up to about this much source.
 BATCH_BYTES = 300_000
-# About 400 MB of earlier tasks' syntax trees.
-COLLECT_FROM_OBJECTS = 3_000_000
+# About 50 MB of earlier tasks' syntax trees.
+COLLECT_FROM_OBJECTS = 500_000
 
 
 @dataclass
@@ -181,7 +181,8 @@ def run_tasks(tasks: list[Task], configurations: Configurations, jobs: int | Non
     batches = _batches(tasks)
     work, workers = partial(_run_batch, configurations), min(jobs, len(batches))
     if workers <= 1:
-        yield from map(work, batches)
+        # What comes last need never be freed.
+        yield from map(work, reversed(batches))
         return
     from .workers import in_parallel
 

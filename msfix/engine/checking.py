@@ -2,8 +2,9 @@
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from pathlib import Path
 
 from ..analysis.facts import Facts
@@ -11,7 +12,7 @@ from ..analysis.proof import Proof
 from ..analysis.survey import Survey
 from ..compilers import Compiler
 from ..errors import Refusal
-from ..graph.scopes import Class, Function, Scope
+from ..graph.scopes import Function, Scope
 from ..rewrite.building import outermost_function
 from ..rewrite.editor import Patch, Rewrite
 from ..rewrite.imports import requirement_edits
@@ -20,7 +21,7 @@ from ..rule import Pattern, Problem, Rule
 from ..settings import Settings
 from . import places
 from .findings import Finding
-from .registry import patterns_by_trigger, rules
+from .registry import patterns_by_trigger
 from .suppression import Suppressions
 
 SettingsOf = Callable[[Path], Settings]
@@ -83,13 +84,13 @@ class Inspection:
         settings = self._settings_of(scope.module.path)
         target = settings.compiler | Compiler.STRICT if self.graph.is_strict(scope) else settings.compiler
         code = Survey(self._facts, scope)
-        for node, rule, pattern in _triggered(scope, settings, target):
-            try:
-                for problem in pattern.check(node, code):
-                    self._take(rule, pattern, problem, problem.scope or scope, target)
-            except Exception as error:
-                self._fail(rule, scope, error)
-                return
+        for nodes, patterns in _triggered(scope, settings, target):
+            for rule, pattern in patterns:
+                try:
+                    for problem in chain.from_iterable(map(pattern.check, nodes, repeat(code))):
+                        self._take(rule, pattern, problem, problem.scope or scope, target)
+                except Exception as error:
+                    self._fail(rule, scope, error)
 
     def _fail(self, rule: Rule, scope: Scope, error: Exception) -> None:
         cause = "the code is nested too deeply" if isinstance(error, RecursionError) else repr(error)
@@ -179,13 +180,12 @@ def _refused(case: Case, reason: Refusal) -> str:
     return f"Not rewritten, because {reason}. {case.advice}"
 
 
-def _triggered(scope: Scope, settings: Settings, target: Compiler) -> Iterator[tuple[ast.AST | Scope, Rule, Pattern]]:
+def _triggered(
+    scope: Scope, settings: Settings, target: Compiler
+) -> Iterator[tuple[Sequence[ast.AST | Scope], list[tuple[Rule, Pattern]]]]:
+    """The nodes of each type, with the patterns that they trigger."""
     for trigger, patterns in patterns_by_trigger(settings, target).items():
         if isinstance(scope, trigger):
-            yield from ((scope, rule, pattern) for rule, pattern in patterns)
-        elif isinstance(scope, Function):
-            yield from ((node, rule, pattern) for node in scope.nodes(trigger) for rule, pattern in patterns)
-    for rule in rules().values():
-        check = rule.check_cell if isinstance(scope, Class) else rule.check
-        if check and settings.enables(rule.name):
-            yield scope, rule, Pattern((), lambda _, code, check=check: check(code), rule.advice, rule.fails)  # type: ignore[misc]
+            yield [scope], patterns
+        elif isinstance(scope, Function) and (nodes := scope.nodes(trigger)):
+            yield nodes, patterns

@@ -92,7 +92,7 @@ class Project:
     @remembered
     def reads(self, name: str) -> list[Site]:
         """Each `a.name` and `getattr(a, "name")` in the given files, where `a` is not a method's own `self`."""
-        scopes = (scope for module in self.modules(Role.READ, name) for scope in module.scopes_mentioning(name))
+        scopes = (scope for module in self.modules(Role.READ, name) for scope in module.scopes_with_attribute(name))
         return [Site(node, scope) for scope in scopes for node, owner in scope.reads(name) if not scope.is_self(owner)]
 
     def functions(self, name: str) -> list[Function]:
@@ -100,7 +100,7 @@ class Project:
         return [function for module in self.modules(Role.DEFINED, name) for function in module.functions_called(name)]
 
     def scopes_storing(self, name: str) -> list[Scope]:
-        return [scope for module in self.modules(Role.STORED, name) for scope in module.scopes_mentioning(name)]
+        return [scope for module in self.modules(Role.STORED, name) for scope in module.scopes_with_attribute(name)]
 
     @remembered
     def reflections(self, role: Role) -> list[Site]:

@@ -1,9 +1,11 @@
 """Modules, classes and functions, with the names that each binds. All is worked out on first use."""
 
 import ast
+import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +18,9 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _OWN_SCOPE = {*DEFINITIONS, ast.Lambda}
 _LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "arg", "name", "kind", "type_comment", "conversion", "module"}
-_CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Constant: ()}
+# What stands before a word that is no attribute, and before one of `self`.
+_NO_ATTRIBUTE = re.compile(r"(?<=[\w,=] )|(?<=[(\[=])")
+_NO_ATTRIBUTE_OR_OWN = re.compile(rf"{_NO_ATTRIBUTE.pattern}|(?<=[^\w.]self\.)")
 
 
 class Binding(NamedTuple):
@@ -111,6 +115,7 @@ class Scope:
         self.name: str = getattr(node, "name", "<lambda>")
         self.body: list[ast.stmt] = [] if isinstance(node, ast.Lambda) else node.body
         self._children: dict[ast.AST, Scope] = {}
+        self._enclosing: tuple[Scope, ...] = (self, *parent.enclosing()) if parent else (self,)
         if parent:
             self.module = parent.module
 
@@ -127,12 +132,9 @@ class Scope:
             self._children[node] = Class(node, self) if isinstance(node, ast.ClassDef) else Function(node, self)
         return self._children[node]
 
-    def enclosing(self) -> Iterator["Scope"]:
+    def enclosing(self) -> tuple["Scope", ...]:
         """This scope and those around it, outward."""
-        scope: Scope | None = self
-        while scope:
-            yield scope
-            scope = scope.parent
+        return self._enclosing
 
     @cached_property
     def statements(self) -> list[ast.stmt]:
@@ -244,15 +246,21 @@ class Scope:
         attributes = (node for node in self.nodes(ast.Attribute) if node.attr == word)
         return [*(node for node in self.nodes(ast.Name) if node.id == word), *attributes]
 
-    def reads(self, name: str) -> Iterator[tuple[ast.expr, ast.expr]]:
+    def reads(self, name: str) -> list[tuple[ast.expr, ast.expr]]:
         """Each `a.name` and `getattr(a, "name")` of this scope, with its `a`."""
+        return self._reads.get(name, [])
+
+    @cached_property
+    def _reads(self) -> dict[str, list[tuple[ast.expr, ast.expr]]]:
+        found: dict[str, list[tuple[ast.expr, ast.expr]]] = {}
         for node in self.nodes(ast.Attribute):
-            if node.attr == name and isinstance(node.ctx, ast.Load):
-                yield node, node.value
+            if isinstance(node.ctx, ast.Load):
+                found.setdefault(node.attr, []).append((node, node.value))
         for call in self.nodes(ast.Call) if self.module.has_getattr else ():
             match call:
-                case ast.Call(ast.Name("getattr"), [owner, ast.Constant(word), *_]) if word == name:
-                    yield call, owner
+                case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]):
+                    found.setdefault(name, []).append((call, owner))
+        return found
 
     def parent_of(self, node: ast.AST) -> ast.AST:
         return self._index[1][node]
@@ -269,8 +277,10 @@ class Scope:
 
     def statement_of(self, node: ast.AST) -> ast.stmt | None:
         """The innermost statement of this scope that holds a node. A lambda has none."""
-        around = (node, *self.ancestors(node))
-        return next((each for each in around if isinstance(each, ast.stmt) and each is not self.node), None)
+        parents = self._index[1]
+        while not isinstance(node, ast.stmt) and node in parents:
+            node = parents[node]
+        return node if isinstance(node, ast.stmt) and node is not self.node else None
 
     def block_of(self, statement: ast.stmt) -> list[ast.stmt]:
         """The list of statements that a statement is one of."""
@@ -283,30 +293,32 @@ class Scope:
 
     @cached_property
     def _index(self) -> tuple[dict[type, list[Any]], dict[ast.AST, ast.AST]]:
-        by_type: dict[type, list[Any]] = {}
+        by_type: dict[type, list[Any]] = defaultdict(list)
         roots: list[Any] = [self.node.body] if isinstance(self.node, ast.Lambda) else self.body
         parents: dict[ast.AST, ast.AST] = dict.fromkeys(roots, self.node)
         pending = roots[::-1]
         while pending:
             node = pending.pop()
             kind = type(node)
-            by_type.setdefault(kind, []).append(node)
-            if kind not in _CHILD_FIELDS:
-                skipped = _LEAF_FIELDS | {"body"} if kind in _OWN_SCOPE else _LEAF_FIELDS
-                _CHILD_FIELDS[kind] = tuple(field for field in reversed(kind._fields) if field not in skipped)
-            for field in _CHILD_FIELDS[kind]:
+            by_type[kind].append(node)
+            for field in _child_fields(kind):
                 value = getattr(node, field)
-                for child in reversed(value) if type(value) is list else (value,):
-                    if isinstance(child, ast.AST):
-                        parents[child] = node
-                        pending.append(child)
+                if isinstance(value, ast.AST):
+                    parents[value] = node
+                    pending.append(value)
+                elif type(value) is list:
+                    for child in reversed(value):
+                        if isinstance(child, ast.AST):
+                            parents[child] = node
+                            pending.append(child)
         return by_type, parents
 
     def scopes_mentioning(self, word: str) -> list["Scope"]:
         """This scope and those within it, where their text has a word."""
         if not self.definitions:
             return [self, *self.lambdas]
-        return [scope for scope in self.module.scopes_mentioning(word) if self in scope.enclosing()]
+        scopes = self.module.scopes_mentioning(word)
+        return [scope for scope in scopes if self in scope.enclosing()] if self.parent else scopes
 
     def scope_at(self, line: int) -> "Scope":
         """The innermost def or class around a line."""
@@ -314,6 +326,13 @@ class Scope:
         if index and line <= (self.definitions[index - 1].end_lineno or 0):
             return self.child(self.definitions[index - 1]).scope_at(line)
         return self
+
+
+@cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    """The fields that hold a node's children in the same scope, last first."""
+    skipped = _LEAF_FIELDS | {"body"} if kind in _OWN_SCOPE else _LEAF_FIELDS
+    return () if kind is ast.Constant else tuple(field for field in reversed(kind._fields) if field not in skipped)
 
 
 def _patterns(statement: ast.Match) -> list[ast.AST]:
@@ -399,17 +418,34 @@ class Module(Scope):
     def scopes_mentioning(self, word: str) -> list[Scope]:
         """The scopes whose text has a word, in source order. This spares walking the rest of the file."""
         if word not in self._mentioning:
-            found: dict[Scope, None] = {}
-            text, line, counted = self.source.text, 1, 0
-            for offset in self.source.occurrences(word):
-                line, counted = line + text.count("\n", counted, offset), offset
+            self._mentioning[word] = self._scopes_at(self.source.occurrences(word))
+        return self._mentioning[word]
+
+    def scopes_with_attribute(self, word: str) -> list[Scope]:
+        """Of the scopes that mention a word, those in which it may be an attribute of something else than `self`."""
+        text = self.source.text
+        skipped = _NO_ATTRIBUTE if self._has_stray_self else _NO_ATTRIBUTE_OR_OWN
+        return self._scopes_at(offset for offset in self.source.occurrences(word) if not skipped.match(text, offset))
+
+    @cached_property
+    def _has_stray_self(self) -> bool:
+        """Whether `self` may stand outside any class."""
+        others = (each for each in self.body if not isinstance(each, ast.ClassDef))
+        return any("self." in self.source.segment(each) for each in others)
+
+    def _scopes_at(self, offsets: Iterable[int]) -> list[Scope]:
+        found: dict[Scope, None] = {}
+        text, line, counted, done = self.source.text, 1, 0, 0
+        for offset in offsets:
+            line, counted = line + text.count("\n", counted, offset), offset
+            if line > done:
                 scope = self.scope_at(line)
                 if scope.parent and line <= scope.body[0].lineno:
                     found[scope.parent] = None  # A header is evaluated in the scope around it.
                 found[scope] = None
-            inner = [each for scope in found for each in scope.lambdas]
-            self._mentioning[word] = sorted([*found, *inner], key=_position)
-        return self._mentioning[word]
+                done = line if scope.definitions else getattr(scope.node, "end_lineno", len(text))
+        inner = [each for scope in found for each in scope.lambdas] if self.has_lambda else []
+        return sorted([*found, *inner], key=_position)
 
     def mentions(self, word: str) -> list["Site"]:
         """Each name and attribute that is spelled like this."""

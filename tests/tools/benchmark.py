@@ -1,10 +1,11 @@
-"""Speed beside peers: python -m tests.tools.benchmark FOLDER [PART...]
+"""Speed and memory: python -m tests.tools.benchmark FOLDER [PART...]
 
-FOLDER holds the corpus, as for tests.tools.corpus. The parts are corpus, copies, small, scaling and editor. It needs
-pyupgrade and ruff, and Linux.
+The packages are downloaded into FOLDER once. The parts are corpus, large, copies, small, scaling and editor. It needs
+pyupgrade and Linux. All times are CPU time, but for the editor's, which are also given by the clock.
 """
 
 import asyncio
+import json
 import os
 import statistics
 import subprocess
@@ -12,13 +13,17 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
 from ..harness.samples import HEADER, cell
-from .corpus import MSFIX, copy_of, fetch
+from .corpus import MSFIX, PACKAGES, copy_of, fetch
 
+LARGE_PACKAGES = ["mindone==0.5.0", "mindnlp==0.3.1"]
+EDITOR_FILES = 7000
+CHECK = [*MSFIX, "--diff", "--jobs", "1"]
 PARSE = "import ast, pathlib\nfor path in pathlib.Path().rglob('*.py'): ast.parse(path.read_bytes())"
 BLOCK = '''class Block{0}(nn.Cell):
     """A residual block."""
@@ -41,86 +46,191 @@ BLOCK = '''class Block{0}(nn.Cell):
 
 
 '''
+TENSOR_LOOP = "total{0} = 0\nwhile x.sum() < {0}:\n    x = x + 1\n    total{0} = total{0} + x\ny = y + total{0}\n"
+GENERATOR = "def scaled(x):\n    for gain in (1, 2):\n        yield x * gain\n\n\n"
+TENSORS = "x: Tensor, y: Tensor"
 
 
 def model(lines):
     return HEADER + "".join(map(BLOCK.format, range(lines // BLOCK.count("\n"))))
 
 
+def repeated(statements, times):
+    return "".join(map(statements.format, range(times)))
+
+
+def call_chain(depth):
+    links = (f"def f{n}(x):\n    y = x + 1\n    del x\n    return f{n + 1}(y)\n\n\n" for n in range(depth))
+    return cell("return f0(x)", before="".join(links))
+
+
+# For each shape of code: the smaller size, and the source of a size.
+SHAPES = {
+    "Tensor loops": (10, lambda size: cell(repeated(TENSOR_LOOP, size) + "return y", TENSORS)),
+    "generator loops": (
+        10,
+        lambda size: cell(
+            repeated("for part in scaled(x):\n    y = y + part\n", size) + "return y", TENSORS, GENERATOR
+        ),
+    ),
+    "lines before a Tensor loop": (
+        100,
+        lambda size: cell(repeated("x = x * 2 + {0}\n", size) + TENSOR_LOOP.format(9) + "return y", TENSORS),
+    ),
+    "del statements": (100, lambda size: cell(repeated("y{0} = x + {0}\ndel y{0}\n", size) + "return x")),
+    "calls in a chain": (100, call_chain),
+}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
 def measure(label, command, folder, repeats=1):
     runs = []
     for _ in range(repeats):
-        start = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         assert os.waitstatus_to_exitcode(status) in (0, 1), f"{label} failed"
-        runs.append((usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024))
-    print("{:<34}{:7.2f} s CPU {:7.2f} s wall {:6.0f} MB".format(label, *min(runs)), flush=True)
+        runs.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+    print("{:<44}{:7.2f} s {:6.0f} MB".format(label, *min(runs)), flush=True)
+    return min(runs)
 
 
-def corpus(source, folder):
-    copy = copy_of(source, folder / "corpus")
-    measure("msfix --diff --jobs 1", [*MSFIX, "--diff", "--jobs", "1", "."], copy, 2)
-    measure("msfix --diff", [*MSFIX, "--diff", "."], copy)
+def beside_pyupgrade(source, scratch):
+    """pyupgrade's figure is kept beside the packages, since it does not change with msfix."""
+    copy, kept = copy_of(source, scratch / "corpus"), source.with_suffix(".json")
+    own = measure("msfix --diff --jobs 1", [*CHECK, "."], copy)
     measure("ast.parse", [sys.executable, "-c", PARSE], copy)
-    measure("ruff check", [sys.executable, "-m", "ruff", "check", "--no-cache", "."], copy)
-    measure("pyupgrade", [sys.executable, "-m", "pyupgrade", *copy.rglob("*.py")], copy)
+    if not kept.exists():
+        files = [path.relative_to(copy) for path in copy.rglob("*.py")]
+        kept.write_text(json.dumps(measure("pyupgrade", [sys.executable, "-m", "pyupgrade", *files], copy)))
+    peer = Cost(*json.loads(kept.read_text()))
+    print(f"{own.seconds / peer.seconds:.2f} of pyupgrade's {peer.seconds:.1f} s")
 
 
-def copies(source, folder):
+def corpus(folder, scratch):
+    beside_pyupgrade(fetch(folder / "four", PACKAGES), scratch)
+
+
+def large(folder, scratch):
+    beside_pyupgrade(fetch(folder / "large", LARGE_PACKAGES), scratch)
+
+
+def copies(folder, scratch):
     for number in range(10):
-        copy_of(source, folder / str(number))
-    measure("ten copies, --jobs 1", [*MSFIX, "--diff", "--jobs", "1", "."], folder)
+        copy_of(fetch(folder / "four", PACKAGES), scratch / str(number))
+    one, ten = measure("one copy", [*CHECK, "0"], scratch), measure("ten copies", [*CHECK, "."], scratch)
+    print(f"{ten.seconds / one.seconds:.1f} times")
 
 
-def small(source, folder):
-    (folder / "model.py").write_text(model(500))
-    measure("500 lines, nothing to fix", [*MSFIX, "model.py"], folder, 9)
-    measure("an empty typer command", [sys.executable, "-c", "import typer; typer.run(lambda: None)"], folder, 9)
+def small(folder, scratch):
+    (scratch / "model.py").write_text(model(500))
+    measure("500 lines, nothing to fix", [*MSFIX, "model.py"], scratch, 5)
+    measure("an empty typer command", [sys.executable, "-c", "import typer; typer.run(lambda: None)"], scratch, 5)
 
 
-def scaling(source, folder):
-    for size in (1000, 2000):
-        (folder / "fixes.py").write_text(cell("".join(f"y{n} = x + {n}\ndel y{n}\n" for n in range(size)) + "return x"))
-        chain = "".join(f"def f{n}(x):\n    y = x + 1\n    del x\n    return f{n + 1}(y)\n\n\n" for n in range(size))
-        (folder / "chain.py").write_text(cell("return f0(x)", before=chain))
-        measure(f"{size} fixes in one function", [*MSFIX, "--diff", "fixes.py"], folder, 2)
-        measure(f"a call chain {size} deep", [*MSFIX, "--diff", "chain.py"], folder, 2)
+def scaling(folder, scratch):
+    path = scratch / "model.py"
+    for shape, (size, source) in SHAPES.items():
+        costs = []
+        for number in (size, size * 10):
+            path.write_text(source(number))
+            costs.append(measure(f"{number} {shape}", [*MSFIX, "--write", path], scratch))
+            assert path.read_text() != source(number) and subprocess.run([*MSFIX, path]).returncode == 0
+        print(f"{costs[1].seconds / costs[0].seconds:.1f} times")
 
 
-def editor(source, folder):
-    asyncio.run(_type(copy_of(source, folder / "project")))
+def editor(folder, scratch):
+    """A tree of many projects, each a copy of one of two packages. A real model's file is opened and edited."""
+    packages, files, number = fetch(folder / "four", PACKAGES), 0, 0
+    while files < EDITOR_FILES:
+        for name in ("mindcv", "mindyolo"):
+            number += 1
+            files += len(list(copy_of(packages / name, scratch / f"project{number}" / name).rglob("*.py")))
+    print(f"{files} files in {number} projects")
+    asyncio.run(Editor(scratch, scratch / "project1/mindcv/models/resnet.py").session())
 
 
-async def _type(project):
-    client, published = LanguageClient("benchmark", "1"), asyncio.Queue()
-    client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: published.put_nowait(params))
-    # The pause is taken out, so that 1,000 edits need not wait for it.
-    await client.start_io(sys.executable, "-c", "import msfix.lsp.server as s; s.DEBOUNCE_SECONDS = 0; s.serve({})")
-    await client.initialize_async(types.InitializeParams(types.ClientCapabilities(), root_uri=project.as_uri()))
-    uri, text, times = (
-        (project / "edited.py").as_uri(),
-        model(1000).replace("return x + out", "del mask; return out", 1),
-        [],
-    )
-    client.text_document_did_open(types.DidOpenTextDocumentParams(types.TextDocumentItem(uri, "python", 0, text)))
-    assert (await published.get()).diagnostics
-    for version in range(1, 1001):
-        start, change = time.perf_counter(), types.TextDocumentContentChangeWholeDocument(f"{text}# {version}\n")
-        client.text_document_did_change(
-            types.DidChangeTextDocumentParams(types.VersionedTextDocumentIdentifier(version, uri), [change])
+class Editor:
+    def __init__(self, root, path):
+        self.root, self.uri = root, path.as_uri()
+        self.text = path.read_text().replace("        return out\n", "        del identity\n        return out\n", 1)
+        self.client, self.published = LanguageClient("benchmark", "1"), asyncio.Queue()
+        self.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: self.published.put_nowait(params))
+
+    def cpu_seconds(self):
+        threads = Path(f"/proc/{self.client._server.pid}/task").iterdir()
+        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
+    async def timed(self, work):
+        """The time by the clock, and the server's CPU time."""
+        start, used = time.perf_counter(), self.cpu_seconds()
+        await work
+        return time.perf_counter() - start, self.cpu_seconds() - used
+
+    async def diagnostics(self, version):
+        while (params := await self.published.get()).version != version:
+            pass
+        assert params.diagnostics
+
+    async def open(self):
+        item = types.TextDocumentItem(self.uri, "python", 0, self.text)
+        self.client.initialized(types.InitializedParams())
+        self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+        await self.diagnostics(0)
+
+    async def edit(self, version):
+        change = types.TextDocumentContentChangeWholeDocument(f"{self.text}# {version}\n")
+        document = types.VersionedTextDocumentIdentifier(version, self.uri)
+        self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
+        await self.diagnostics(version)
+
+    async def save(self):
+        """A save changes no diagnostic, so this is the time until the server answers again."""
+        document = types.TextDocumentIdentifier(self.uri)
+        self.client.text_document_did_save(types.DidSaveTextDocumentParams(document))
+        await self.client.text_document_hover_async(types.HoverParams(document, types.Position(0, 0)))
+
+    async def idle(self):
+        used = -1
+        while self.cpu_seconds() - used > 0.001:
+            used = self.cpu_seconds()
+            await asyncio.sleep(1)
+
+    async def session(self):
+        await self.client.start_io(*MSFIX, "--lsp")
+        await self.client.initialize_async(
+            types.InitializeParams(types.ClientCapabilities(), root_uri=self.root.as_uri())
         )
-        await published.get()
-        times.append(time.perf_counter() - start)
-        if version in (100, 1000):
-            pages = int(Path(f"/proc/{client._server.pid}/statm").read_text().split()[1])
-            print(f"after {version} edits: median {statistics.median(times) * 1000:.0f} ms, {pages / 256:.0f} MB")
-    await client.shutdown_async(None)
-    client.exit(None)
-    await client.stop()
+        report("first diagnostics", await self.timed(self.open()))
+        print(f"then, in the background: {(await self.timed(self.idle()))[1]:.2f} s CPU")
+        edits = [await self.timed(self.edit(version)) for version in range(1, 201)]
+        report("an edit, with the pause after it (median)", map(statistics.median, zip(*edits, strict=True)))
+        report("a save", await self.timed(self.save()))
+        print(f"then, in the background: {(await self.timed(self.idle()))[1]:.2f} s CPU")
+        status = Path(f"/proc/{self.client._server.pid}/status").read_text()
+        print(f"peak memory: {int(status.partition('VmHWM:')[2].split()[0]) / 1024:.0f} MB")
+        await self.client.shutdown_async(None)
+        self.client.exit(None)
+        await self.client.stop()
+
+
+def report(label, times):
+    print("{:<44}{:7.0f} ms, {:.0f} ms CPU".format(label, *(seconds * 1000 for seconds in times)), flush=True)
+
+
+def main(folder, *names):
+    parts = {part.__name__: part for part in (corpus, large, copies, small, scaling, editor)}
+    for name in names or parts:
+        print(f"# {name}")
+        with tempfile.TemporaryDirectory() as scratch:
+            # An installed msfix starts from compiled modules.
+            os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+            subprocess.run([*MSFIX, "--explain"], stdout=subprocess.DEVNULL, check=True)
+            parts[name](Path(folder).resolve(), Path(scratch))
 
 
 if __name__ == "__main__":
-    for part in sys.argv[2:] or ("corpus", "copies", "small", "scaling", "editor"):
-        with tempfile.TemporaryDirectory() as scratch:
-            globals()[part](fetch(sys.argv[1]), Path(scratch))
+    main(*sys.argv[1:])

@@ -17,12 +17,12 @@ PACKAGES = ["mindcv==0.3.0", "mindocr==0.5.0", "mindyolo==0.5.0", "mindformers==
 MSFIX = [sys.executable, "-m", "msfix"]
 
 
-def fetch(folder):
+def fetch(folder, packages=PACKAGES):
     folder = Path(folder).resolve()
     if not folder.exists():
         with tempfile.TemporaryDirectory() as wheels:
             subprocess.run(
-                [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", wheels, *PACKAGES], check=True
+                [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", wheels, *packages], check=True
             )
             for wheel in Path(wheels).glob("*.whl"):
                 zipfile.ZipFile(wheel).extractall(folder)
