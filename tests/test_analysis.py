@@ -7,6 +7,7 @@ import pytest
 from harness.comments import comments
 from harness.fixtures import FOLDER
 
+from msfix.analysis import interpreter
 from msfix.analysis.aliases import shared_at
 from msfix.analysis.callees import outside_name
 from msfix.analysis.facts import Facts
@@ -28,6 +29,9 @@ QUESTIONS = {
     "stable": lambda code, statement: code.is_stable(statement.value),
     "shared": lambda code, statement: shared_at(code, statement.value),
     "certain": lambda code, statement: code.is_certain(statement),
+    "computed": lambda code, statement: interpreter.is_computed(code, statement.value),
+    "interpreted": lambda code, statement: interpreter.is_on_detour(code, statement.value),
+    "differentiated": lambda code, statement: interpreter.loses_gradient(code, statement.value),
 }
 
 
