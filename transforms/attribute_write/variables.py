@@ -23,7 +23,7 @@ def _require_sole_writer(code: Proof, attribute: Written) -> None:
             raise Refusal(f"`{cls.name}` runs code of its own when it is assigned or read")
     callees = code.graph.downstream([code.function]) - {code.function}
     for store in code.names.stores(attribute.cell, attribute.name):
-        if store.scope in callees:
+        if store.scope in callees or (store.scope is code.scope and store.node not in attribute.stores):
             raise Refusal(f"`{store.scope.qualified_name}` assigns it too")
     if code.graph.is_recursive(code.function):
         raise Refusal("an inner call of this method assigns it too")

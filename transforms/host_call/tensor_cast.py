@@ -12,6 +12,7 @@ from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.pieces import Expression, Hole
 from msfix.rule import Pattern, Problem
 
 
@@ -39,11 +40,21 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
     code = rewrite.code
     data, dtype = data_and_dtype(call)
     code.require(data, Kind.TENSOR)
-    if dtype and code.likely(dtype).may_be(Kind.NONE):
-        raise Refusal(f"{code.quote(dtype)} may be None")
     if not isinstance(data, ast.BinOp | ast.Compare):
         require_no_shared_write(code, call)
-    rewrite.replace(call, "$data.astype($dtype)" if dtype else "$data", data=data, dtype=dtype)
+    rewrite.replace(call, cast(rewrite, data, dtype))
+
+
+def cast(rewrite: Rewrite, tensor: Hole, dtype: ast.expr | None) -> Expression:
+    """A Tensor in the dtype that was given to `Tensor(...)`. Unlike that, `astype` does not take None."""
+    code = rewrite.code
+    if not dtype:
+        return rewrite.copy(tensor)
+    if code.likely(dtype).may_be(Kind.NONE):
+        raise Refusal(f"{code.quote(dtype)} may be None")
+    if not code.proved(dtype).is_a("dtype"):
+        code.assume(f"This assumes that {code.quote(dtype)} is a dtype, and not None.")
+    return rewrite.expression("$tensor.astype($dtype)", tensor=tensor, dtype=dtype)
 
 
 def data_and_dtype(call: ast.Call) -> tuple[ast.expr, ast.expr | None]:

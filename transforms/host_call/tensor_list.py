@@ -13,7 +13,7 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
 from .exports import SCRIPT_MESSAGES
-from .tensor_cast import data_and_dtype
+from .tensor_cast import cast, data_and_dtype
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
@@ -33,7 +33,7 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
     rewrite.code.assume("This assumes that the items have one shape and dtype.")
     # No gradient flowed through it in PyNative mode either.
     stacked = rewrite.expression("mindspore.ops.stop_gradient(mindspore.ops.stack($items))", items=items)
-    rewrite.replace(call, "$stacked.astype($dtype)" if dtype else "$stacked", stacked=stacked, dtype=dtype)
+    rewrite.replace(call, cast(rewrite, stacked, dtype))
 
 
 PATTERN = Pattern(

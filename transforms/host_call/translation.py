@@ -3,7 +3,7 @@
 import ast
 
 from msfix.analysis import interpreter
-from msfix.analysis.control import number
+from msfix.analysis.control import number, within
 from msfix.analysis.interpreter import Detour
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.errors import Refusal
@@ -11,7 +11,7 @@ from msfix.graph.framework import DTYPES, words
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Expression, Hole
 
-from .tensor_cast import data_and_dtype, require_no_shared_write
+from .tensor_cast import cast, data_and_dtype, require_no_shared_write
 
 # MindSpore's function for each of NumPy's and `math`'s, and how many operands it takes.
 _FUNCTIONS = {
@@ -54,7 +54,7 @@ class _Translator:
             _, dtype = data_and_dtype(user)
             if not isinstance(end, ast.Compare | ast.BinOp):
                 require_no_shared_write(code, user)
-            rewrite.replace(user, "$data.astype($dtype)" if dtype else "$data", data=self.tensor(end), dtype=dtype)
+            rewrite.replace(user, cast(rewrite, self.tensor(end), dtype))
             return
         match user:
             case ast.Assign([ast.Name(name)]) if name not in code.flow.captured | code.scope.outer_names:
@@ -111,6 +111,8 @@ class _Translator:
             case ast.UnaryOp(ast.USub(), inner) | ast.Attribute(inner, "T"):
                 return rewrite.copy(node, {inner: self.tensor(inner)})
             case ast.Subscript(inner, index) if not self.values.intersection(ast.walk(index)):
+                if not all(self.code.proved(each).are(Kind.INT) for each in within(index, ast.Name)):
+                    self.code.assume(f"This assumes that {self.code.quote(index)} picks the same from a Tensor.")
                 return rewrite.copy(node, {inner: self.tensor(inner)})
         raise Refusal(f"{self.code.quote(node)} may mean something else on a Tensor")
 
@@ -147,7 +149,7 @@ class _Translator:
             case (ast.Call(ast.Attribute(array, "item"), []), _) | (ast.Call(_, [array]), "float" | "int"):
                 return self._scalar(array, code.builtin(call))
             case ast.Call(ast.Attribute(array, "astype"), [dtype], []), _:
-                return rewrite.expression("$array.astype($dtype)", array=self.tensor(array), dtype=self._dtype(dtype))
+                return self._astype(array, dtype)
             case ast.Call(ast.Attribute(array, method), arguments), _:
                 return self._method(array, method, arguments, call.keywords)
             case ast.Call(_, [array]), "abs":
@@ -168,8 +170,7 @@ class _Translator:
         function, operands = _FUNCTIONS.get(last, ("", None))
         if name in ("numpy.array", "numpy.asarray"):
             data, dtype = data_and_dtype(call)
-            cast = self._dtype(dtype) if dtype else None
-            return self.rewrite.expression("$a.astype($cast)" if cast else "$a", a=self._operand(data), cast=cast)
+            return self._astype(data, dtype) if dtype else self.rewrite.copy(self._operand(data))
         if len(call.args) == operands and not call.keywords:
             self.code.assume(_DTYPE)
             given = [self._operand(each) for each in call.args]
@@ -187,8 +188,8 @@ class _Translator:
         self.code.assume(_DTYPE)
         return self.rewrite.expression(f"$array.{name}($arguments)", array=self._operand(array), arguments=arguments)
 
-    def _dtype(self, node: ast.expr) -> str:
-        name = self.code.external(node).removeprefix("numpy.")
+    def _astype(self, array: ast.expr, dtype: ast.expr) -> Expression:
+        name = self.code.external(dtype).removeprefix("numpy.")
         if name not in DTYPES:
-            raise Refusal(f"msfix knows no dtype of MindSpore's for {self.code.quote(node)}")
-        return self.rewrite.spell(f"mindspore.{name}")
+            raise Refusal(f"msfix knows no dtype of MindSpore's for {self.code.quote(dtype)}")
+        return self.rewrite.expression(f"$array.astype(mindspore.{name})", array=self._operand(array))

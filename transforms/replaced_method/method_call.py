@@ -49,6 +49,8 @@ def fix(
         code.require(method.value, Kind.TENSOR, *NUMBERS, Kind.BOOL, Kind.NONE)
     else:
         code.assume(f"This assumes that {code.quote(method.value)} is a Tensor.")
+    if any(value.type == "Parameter" for value in code.likely(method.value)):
+        code.assume(f"This assumes that Parameter has no `{method.attr}` of its own.")
     name = _name_here(code, patches)
     if not name and not through_class:
         raise Refusal("this version can call the function only by a name of its own, and it has none here")
