@@ -163,7 +163,9 @@ class Seed:
     def filled(self, value: ast.expr | str | int) -> Expression:
         match self.parts:
             case [Part(_, layout, None)] if not self.is_sum:
-                return constant(self.rewrite, ast.Name(value) if isinstance(value, str) else value, layout.known_dtype)
+                return constant(
+                    self.rewrite, ast.Name(value, ast.Load()) if isinstance(value, str) else value, layout.known_dtype
+                )
         first = self._terms("zeros" if value == 0 else "ones")[0]
         if not isinstance(value, int):
             first = self.rewrite.operation(value, ast.Mult(), first)

@@ -44,8 +44,11 @@ def fix(stream: Stream, loop: ast.For, rewrite: Rewrite) -> None:
 
 def _spare_names(code: Proof, loop: ast.For) -> set[str]:
     """The loop's variables that only its body reads, so that they may hold other values between its rounds."""
-    names = names_bound(loop.target) - names_bound(loop.body) - names_read(loop.iter) - code.scope.outer_names
-    return {name for name in names if not code.flow.is_read_after(loop, name)}
+    flow, scope = code.flow, code.scope
+    names = names_bound(loop.target) - names_bound(loop.body) - names_read(loop.iter)
+    bindings = {name: flow.before(loop.body[0], name) for name in names - scope.outer_names - flow.captured}
+    uses = {name: [use for binding in found for use in flow.uses(binding)] for name, found in bindings.items()}
+    return {name for name, found in uses.items() if all(scope.contains(loop, use) for use in found)}
 
 
 PATTERN = Pattern(triggers=(Function,), check=check, advice=ADVICE, messages=MESSAGES)

@@ -31,9 +31,14 @@ class Stream(NamedTuple):
 
 
 def references(code: Code) -> list[tuple[ast.expr, Function]]:
-    """The expressions that name a generator."""
-    uses = code.graph.uses[code.scope]
-    return [(node, callee) for node, callee in uses if callee.is_generator and isinstance(node, ast.expr)]
+    """The expressions that name a generator. A default that every caller replaces is left out."""
+    found = []
+    for node, function in code.graph.uses[code.scope]:
+        if function.is_generator and isinstance(node, ast.expr):
+            call = code.call_of(node)
+            if not call or code.callee(call) in (function, None):
+                found.append((node, function))
+    return found
 
 
 def problem(code: Code, reference: ast.expr, generator: Function, fix: Fix) -> Problem:

@@ -32,6 +32,12 @@ def tensor_test(code: Survey, calls: list[ast.Call]) -> ast.expr | None:
     return next((test for test in tests if code.is_tensor_test(test) or code.is_tensor_count(test, moved)), None)
 
 
+def is_only_for_effects(code: Code, calls: list[ast.Call]) -> bool:
+    """Whether a function always gives one constant. A compiler may then drop its call, effects and all."""
+    results = [each.value for each in code.nodes(ast.Return) if each.value and each.value not in calls]
+    return all(isinstance(each, ast.Constant) for each in results) and len(set(map(ast.dump, results))) < 2
+
+
 def statements_after(function: Function, call: ast.Call) -> list[ast.stmt]:
     """The statements that may run after the one that holds a call."""
     found: list[ast.stmt] = []

@@ -5,14 +5,17 @@ It does so only with one call on each path, and with no branch that uses the cal
 
 import ast
 
+from msfix.analysis.aliases import access_path, origins
 from msfix.analysis.control import always_leaves, loops_around, names_bound, names_read, within, without_docstring
+from msfix.analysis.effects import side_effect
+from msfix.analysis.proof import Proof
 from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS, Function
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Changes, Hole
 from msfix.rewrite.tail_calls import moves
 
-from .calls import statements_after
+from .calls import is_only_for_effects, statements_after
 
 BODY = """
     def $name($parameters):
@@ -39,6 +42,12 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
         raise Refusal("no loop can replace it, and `super` keeps it from moving into an inner function")
     if calls_twice(function, calls):
         raise Refusal("no loop can replace it, and a function that calls itself twice on one level hangs as it runs")
+    if is_only_for_effects(code, calls) or any(isinstance(code.parent(call), ast.Expr) for call in calls):
+        raise Refusal("no loop can replace it, and graph mode loses a call whose result is constant or unused")
+    if changed := _changed_argument(code):
+        raise Refusal(
+            f"no loop can replace it, and in graph mode the other levels would miss the change of `{changed}`"
+        )
     body = without_docstring(function.body)
     passed = {call: moves(code, call) for call in calls}
     varying = names_bound(body).union(*passed.values())
@@ -55,6 +64,21 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
             changes |= _test_first(rewrite, call, changes)
     moved = rewrite.block(body, changes)
     rewrite.replace(body, BODY, name=name, parameters=parameters, body=moved, gap=rewrite.blank_lines(1))
+
+
+def _changed_argument(code: Proof) -> str:
+    """A Tensor or list that is passed in, and that the function changes in place."""
+    stores = [each for each in code.nodes(ast.Subscript) if side_effect(code, [each]) is each]
+    methods = [each.func for each in code.nodes(ast.Call) if side_effect(code, [each]) is each]
+    owners = (
+        access_path(each.value)[0] for each in (*stores, *methods) if isinstance(each, ast.Subscript | ast.Attribute)
+    )
+    variables = (each for each in owners if isinstance(each, ast.Name) and not code.function.is_receiver(each))
+    return next((each.id for each in variables if code.flow.is_local(each) and _is_given(code, each)), "")
+
+
+def _is_given(code: Proof, name: ast.Name) -> bool:
+    return any(isinstance(each.node, ast.arg) for each in origins(code, name))
 
 
 def calls_twice(function: Function, calls: list[ast.Call]) -> bool:

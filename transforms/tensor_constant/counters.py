@@ -79,7 +79,7 @@ class Counters:
         if not code.flow.is_bound_before(loop, name):
             raise Refusal(f"`{name}` may not be bound yet")
         is_literal = all(number(each.value) is not None for each in starts)
-        value = self.start(name, None if is_literal else ast.Name(name), dtype)
+        value = self.start(name, None if is_literal else ast.Name(name, ast.Load()), dtype)
         self.rewrite.insert_before(loop, "$name = $value", name=name, value=value)
         self._may_stay_numbers |= not all(each.statement in code.scope.block_of(loop) for each in starts)
         self._started.update(starts)

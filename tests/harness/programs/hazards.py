@@ -53,7 +53,7 @@ def arguments(pick):
         _recursion(pick, pick("x", "0", "1"), pick("return CALL(x, n - 1) + n", "return CALL(x, n - 1) * x")),
         _recursion(pick, "x", pick("return CALL(x * self.w, n - 1)", "return ops.tile(CALL(x, n - 1), (2,))")),
         Model(
-            "for _ in range(0, 1100, self.stride):\n    x = x + 1\nreturn x",
+            "for _ in range(0, 1100, self.stride):\n    x = (x * 3 + 1) % 7\nreturn x",
             options=", stride=1",
             init="self.stride = stride",
             build=stride,
@@ -99,7 +99,7 @@ def overrides(pick):
             is_differentiable=False,
         ),
         Model(
-            "for _ in range(0, 1100, self.stride):\n    x = x + 1\nreturn x",
+            "for _ in range(0, 1100, self.stride):\n    x = (x * 3 + 1) % 7\nreturn x",
             init="self.stride = 1",
             tweak=pick("net.stride = 2", "setattr(net, 'stride', 3)"),
             dtypes=("int32",),
@@ -165,12 +165,13 @@ def effects(pick):
         Model(f"return self.w * x + (y := {term}) * y"),
     )
     methods = f"{count}\n\n{model.methods}" if init == hook else model.methods
-    return replace(model, init=init, methods=methods, dtypes=("float32",), is_differentiable=False)
+    model = replace(model, init=init, methods=methods, dtypes=("float32",), is_differentiable=False)
+    return replace(model, is_alike_in_graph=effect not in ("self.drop(x)", "x.add_(1)"))
 
 
 def aliases(pick):
     """Two names hold one buffer or one list."""
-    update = pick("mask[k] = 1", "mask += k", "mask.add_(k)", "mask = mask + k")
+    update = pick("mask[k] = 1", "mask += k", "mask[k] += 2", "mask = mask + k")
     masks = f"def masks(x):\n    mask = x * 0\n    for k in range(3):\n        {update}\n        yield mask\n"
     branches = "def branches(x):\n    yield x\n    yield x * 2\n"
     change = pick("parts.append(3)", "parts.insert(2, 3)", "parts += [3]")

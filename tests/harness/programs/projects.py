@@ -68,6 +68,8 @@ class Model:
     is_differentiable: bool = True
     # False where the caller changes the model, which msfix can only know if it is given the caller.
     may_hide_caller: bool = False
+    # False where the two modes differ whatever is rewritten, as in the random numbers that they draw.
+    is_alike_in_graph: bool = True
 
 
 def indent(text, levels=1):
@@ -90,7 +92,9 @@ def assemble(kind, model, pick):
     else:
         files = {"network.py": source, "train.py": f"import mindspore as ms\nfrom network import *\n\n{caller}"}
     unseen = ("train.py",) if place == "unseen file" else ()
-    return Project(kind, tuple((files | model.others).items()), unseen, may_compile=not unseen)
+    return Project(
+        kind, tuple((files | model.others).items()), unseen, may_compile=model.is_alike_in_graph and not unseen
+    )
 
 
 def _caller(model, dtype, learns, pick):
