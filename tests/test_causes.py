@@ -89,7 +89,7 @@ def counted(x):
     return x.sum() * STEP
 
 def cast(x):
-    n = Tensor(x.sum(1), dtype=ms.float32)  # cause: loses the gradient
+    n = Tensor(x.sum(1), dtype=ms.float32)  # cause: another gradient for x
     return (x.T / n).sum()
 
 def boxed(x):

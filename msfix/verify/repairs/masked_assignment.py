@@ -64,9 +64,10 @@ def _aligned(rewrite: Rewrite, mask: ast.expr, tensor: ast.expr, missing_axes: i
     if missing_axes is None:
         template = "$mask.reshape($mask.shape + (1,) * ($tensor.ndim - $mask.ndim))"
         return rewrite.expression(template, mask=mask, tensor=tensor)
-    if not missing_axes:
-        return rewrite.copy(mask)
-    return rewrite.expression("$mask[..., $axes]", mask=mask, axes=[None] * missing_axes)
+    aligned = rewrite.copy(mask)
+    for _ in range(missing_axes):
+        aligned = rewrite.expression("$mask[..., None]", mask=aligned)
+    return aligned
 
 
 PATTERN = Pattern((ast.Assign, ast.AugAssign), check, "Compute all values, and choose with `ops.where`.")

@@ -31,8 +31,14 @@ class Case(NamedTuple):
 class Part:
     """Its inputs are the Tensors among the variables that it names. Its outputs are what later code can read."""
 
-    def __init__(self, call: Call, statements: Sequence[Statement], rest: Sequence[Statement]) -> None:
-        """`rest` is what follows in the same block. Where the statements return, the compiler reads that too."""
+    def __init__(
+        self, call: Call, statements: Sequence[Statement], rest: Sequence[Statement], omitted: Sequence[Statement]
+    ) -> None:
+        """`rest` is what follows in the same block. Where the statements return, the compiler reads that too.
+
+        `pass` stands in for the `omitted` statements.
+        """
+        self._omitted = omitted
         self._call, self._statements, self._rest = call, list(statements), list(rest)
         self._prefix = fresh_name()
         self._is_method = call.owner is not None
@@ -100,6 +106,10 @@ class Part:
         first, last = statements[0].first, statements[-1].last
         lines = dict(enumerate(function.lines[first - 1 : last], first))
         _drop_jumps(lines, _nodes(statements), keeps_returns)
+        for statement in reversed(self._omitted):
+            blanks = dict.fromkeys(range(statement.first, statement.last + 1), "\n")
+            blanks[statement.first] = indentation(function.lines[statement.first - 1]) + "pass\n"
+            lines.update((number, text) for number, text in blanks.items() if number in lines)
         declared = sorted(names_in(statements).intersection(function.globals_declared_outside(first, last)))
         opening = [f"global {each}" for each in declared]
         indent = indentation(lines[first])

@@ -25,9 +25,14 @@ class Block:
         self.ran = [statement for statement in statements if call.samples[statement]]
         self.has_wrong_value = False
 
-    def part(self, start: int, stop: int) -> Part:
+    def part(self, start: int, stop: int, omitted: Sequence[Statement]) -> Part:
         first, last = self._all.index(self.ran[start]), self._all.index(self.ran[stop - 1])
-        return Part(self.call, self._all[first : last + 1], self._all[last + 1 :])
+        return Part(self.call, self._all[first : last + 1], self._all[last + 1 :], omitted)
+
+    def never_run(self, index: int) -> list[Statement]:
+        """What the compiler reads with a statement, although it did not run: other branches, or what follows a return."""
+        read = self._all[self._all.index(self.ran[index]) :] if index == len(self.ran) - 1 else [self.ran[index]]
+        return [each for statement in read for each in statement.walk() if not self.call.samples[each]]
 
 
 class Found(NamedTuple):
@@ -110,12 +115,23 @@ class Search:
         first = _last_that(found.start, stop, lambda start: bool(self._try(block, start, stop, found.departure.stage)))
         statement = block.ran[found.index]
         if first == found.index:
-            self._note(call, *self._place(call, statement, departure), departure, statement)
+            line = self._line_never_run(block, found)
+            place = (call.function.path, line) if line else self._place(call, statement, departure)
+            self._note(call, *place, departure, statement)
             return
         # A wrong value shows where it is made. A failure or a lost gradient comes from a value that was made earlier.
         line = statement.first if departure.is_wrong_value else block.ran[first].first
         group = block.ran[first].first, statement.last
         self._note(call, call.function.path, line, departure, statement, group)
+
+    def _line_never_run(self, block: Block, found: Found) -> int:
+        """The first statement that did not run and without which the rest works, or 0."""
+        unused = block.never_run(found.index)
+
+        def works_with(count: int) -> bool:
+            return not self._try(block, found.index, found.index + 1, found.departure.stage, unused[count:])
+
+        return unused[_last_that(0, len(unused), works_with)].first if unused and works_with(0) else 0
 
     def _place(self, call: Call, statement: Statement, departure: Departure) -> tuple[str, int]:
         """The compiler's innermost line, if it is in this function or in code of the user's that was not tried."""
@@ -127,12 +143,17 @@ class Search:
                 return path, line
         return call.function.path, statement.first
 
-    def _try(self, block: Block, start: int, stop: int, stage: str) -> Departure | None:
+    def _try(
+        self, block: Block, start: int, stop: int, stage: str, omitted: Sequence[Statement] = ()
+    ) -> Departure | None:
         function = block.call.function
-        key = f"{self._numbers[block.call]} {function.name} {block.ran[start].first}-{block.ran[stop - 1].last} {stage}"
+        lines = f"{block.ran[start].first}-{block.ran[stop - 1].last} without {len(omitted)}"
+        key = f"{self._numbers[block.call]} {function.name} {lines} {stage}"
 
         def run(before_compiling: Callable[[], None]) -> Departure | None:
-            return Trial(block.part(start, stop), function.path, self._job.tolerance).run(stage, before_compiling)
+            return Trial(block.part(start, stop, omitted), function.path, self._job.tolerance).run(
+                stage, before_compiling
+            )
 
         departure = self._journal.result(key, stage, run)
         return None if departure and departure.is_in_later_step and block.has_wrong_value else departure

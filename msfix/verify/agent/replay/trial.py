@@ -55,6 +55,7 @@ class Trial:
         sample = part.cases[0].sample
         sample.state.restore()
         self._start = State(sample.state.roots, is_complete=True)
+        self._differentiates_inputs = True
 
     def run(self, stage: str, before_compiling: Callable[[], None]) -> Departure | None:
         """None too where the part does not run in PyNative mode, since then there is nothing to depart from."""
@@ -62,7 +63,7 @@ class Trial:
         try:
             framework.set_mode("pynative")
             self._part.rehearse()
-            eager = self._read("pynative", read)
+            eager = self._read_eagerly(read)
         except Exception:
             traceback.print_exc()
             self._start.restore()
@@ -73,6 +74,16 @@ class Trial:
         except Exception as error:
             return Departure(stage, FAILURES[stage], _summary(error), self._places(str(error)))
         return self._first_difference(stage, eager, graph)
+
+    def _read_eagerly(self, read: Callable[[str], Readings]) -> dict[Reading, Any]:
+        try:
+            return self._read("pynative", read)
+        except Exception:
+            if read != self._gradients or not self._start.parameters:
+                raise
+        # An input may have no gradient in any mode, where the script asks for none.
+        self._differentiates_inputs = False
+        return self._read("pynative", read)
 
     def _read(self, mode: str, read: Callable[[str], Readings]) -> dict[Reading, Any]:
         self._start.restore()
@@ -125,11 +136,11 @@ class Trial:
 
         weights = list({each.name: each for each in self._start.parameters}.values())
         cell, inputs = self._part.cell(list(outputs), names, weighted), [*factors, *case.tensors()]
-        differentiate = mindspore.ops.GradOperation(get_all=True, get_by_list=bool(weights))
+        differentiate = mindspore.ops.GradOperation(get_all=self._differentiates_inputs, get_by_list=bool(weights))
         gradient = differentiate(cell, mindspore.ParameterTuple(weights)) if weights else differentiate(cell)
         labels = [f"all that is computed with {'the result' if each.startswith(RESULT) else each}" for each in outputs]
-        labels += [*case.inputs.labels, *(each.name for each in weights)]
-        for label, source, value in reversed(list(zip(labels, [*inputs, *weights], flattened(gradient(*inputs))))):
+        sources = [*zip([*labels, *case.inputs.labels], inputs), *((each.name, each) for each in weights)]
+        for (label, source), value in zip(reversed(sources), reversed(flattened(gradient(*inputs)))):
             if "Float" in str(source.dtype):
                 yield Reading(f"graph mode computes another gradient for {label}", ""), snapshot(value)
 
