@@ -48,14 +48,21 @@ def is_plain_function(frame: FrameType) -> bool:
 def runs_in_python(frame: FrameType) -> bool:
     """Whether graph mode leaves this call, and all below it, to Python: a constructor, an import or a constexpr.
 
-    So it does with a method of Cell that the user has overridden, where MindSpore calls it to prepare a call.
+    So it does with an inherited property, and with an overridden method of Cell that MindSpore calls for itself.
     """
     name = frame.f_code.co_name
     if name == "__call__":
         return isinstance(frame.f_locals.get("self"), mindspore.ops.Primitive)
     if name in CELL_METHODS and frame.f_back and _package(frame.f_back) == "mindspore":
         return _package(frame) not in ("mindspore", __package__) and _is_cell_method(frame)
-    return name in NEVER_COMPILED or name == "_find_and_load"
+    return name in NEVER_COMPILED or name == "_find_and_load" or _is_inherited_property(frame)
+
+
+def _is_inherited_property(frame: FrameType) -> bool:
+    if frame.f_code.co_argcount != 1 or _package(frame) == "mindspore":
+        return False
+    owner, name = type(frame.f_locals.get("self")), frame.f_code.co_name
+    return name not in vars(owner) and isinstance(getattr(owner, name, None), property)
 
 
 def _is_cell_method(frame: FrameType) -> bool:

@@ -30,7 +30,7 @@ class Block:
         return Part(self.call, self._all[first : last + 1], self._all[last + 1 :], omitted)
 
     def never_run(self, index: int) -> list[Statement]:
-        """What the compiler reads with a statement, although it did not run: other branches, or what follows a return."""
+        """What the compiler reads with a statement but did not run: other branches, or what follows a return."""
         read = self._all[self._all.index(self.ran[index]) :] if index == len(self.ran) - 1 else [self.ran[index]]
         return [each for statement in read for each in statement.walk() if not self.call.samples[each]]
 
