@@ -7,6 +7,7 @@ the terms of both operands, and `a <= b` says that `a` changes neither the shape
 import ast
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import NamedTuple
 
 from ..graph.framework import FLOAT_DTYPES
 from .values import Kind
@@ -15,16 +16,20 @@ from .values import Kind
 _WIDENING = ("bool_", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
 
 
-@dataclass(frozen=True)
-class Source:
+class Sizes(NamedTuple):
+    """A shape that is known."""
+
+    sizes: tuple[int, ...]
+
+
+class Source(NamedTuple):
     """Whatever a parameter, a call or an attribute has. An attribute is known by its text."""
 
     origin: ast.AST | str
     is_numeric: bool = False
 
 
-@dataclass(frozen=True)
-class Merge:
+class Merge(NamedTuple):
     """Whatever a variable has where paths meet: after a statement, or as each round of a loop starts."""
 
     statement: ast.stmt
@@ -47,7 +52,7 @@ class Promoted:
     by: Kind | None
 
 
-Term = Source | Merge | Row | Promoted | str | tuple[int, ...]
+Term = Source | Merge | Row | Promoted | str | Sizes
 Terms = frozenset[Term]
 
 
@@ -72,6 +77,10 @@ class Layout:
         return self | other == other
 
     @property
+    def terms(self) -> Terms:
+        return self.shape | self.dtype
+
+    @property
     def of_shape(self) -> "Layout":
         return Layout(shape=self.shape)
 
@@ -88,7 +97,7 @@ class Layout:
 
     @property
     def has_known_shape(self) -> bool:
-        return all(isinstance(term, tuple) for term in self.shape)
+        return all(isinstance(term, Sizes) for term in self.shape)
 
     @property
     def is_float(self) -> bool:
@@ -106,8 +115,8 @@ class Layout:
     @property
     def row(self) -> "Layout":
         match [*self.shape]:
-            case [tuple(sizes)]:
-                return Layout(_broadcast(frozenset([sizes[1:]])), self.dtype)
+            case [Sizes(sizes)]:
+                return Layout(known(sizes[1:]).shape, self.dtype)
         return Layout(frozenset([Row(self.shape)]), self.dtype)
 
     def promoted(self, by: Kind | None) -> "Layout":
@@ -120,7 +129,7 @@ class Layout:
 
 
 def known(sizes: tuple[int, ...] = (), dtype: str = "") -> Layout:
-    return Layout(frozenset([sizes] if sizes else []), frozenset([dtype] if dtype else []))
+    return Layout(frozenset([Sizes(sizes)] if sizes else []), frozenset([dtype] if dtype else []))
 
 
 def _is_numeric(term: Term) -> bool:
@@ -128,8 +137,8 @@ def _is_numeric(term: Term) -> bool:
 
 
 def _broadcast(terms: Terms) -> Terms:
-    shapes = [term for term in terms if isinstance(term, tuple)]
-    columns = zip_longest(*map(reversed, shapes), fillvalue=1)
+    shapes = [term for term in terms if isinstance(term, Sizes)]
+    columns = zip_longest(*(reversed(each.sizes) for each in shapes), fillvalue=1)
     sizes = tuple(next((size for size in column if size != 1), 1) for column in columns)[::-1]
     return terms.difference(shapes) | known(sizes).shape
 

@@ -32,9 +32,10 @@ def _is_read(code: Code, name: ast.Name) -> bool:
 
 def changed_layouts(code: Code, loop: Loop) -> Iterator[tuple[Binding, str]]:
     """The bindings by which a loop is seen to give a carried variable another "shape" or "dtype"."""
-    variables = carried(code, loop)
-    for name, start, end in shapes(code).carried(loop):
-        if name not in variables or start.number or end.number:
+    candidates = list(shapes(code).carried(loop))
+    variables = carried(code, loop) if candidates else {}
+    for name, start, end in candidates:
+        if name not in variables or end.number:
             continue
         if start.known_dtype and end.known_dtype and start.dtype != end.dtype:
             yield variables[name][-1], "dtype"

@@ -1,7 +1,7 @@
 """The layout of each expression of a function, from one walk over its statements."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from operator import or_
 
@@ -12,7 +12,7 @@ from .callees import outside_name
 from .code import Code
 from .control import Loop, names_bound
 from .evidence import Basis, Evidence
-from .layouts import Layout, Merge, Promoted, Source, Term, known
+from .layouts import Layout, Merge, Promoted, Source, Term, Terms, known
 from .library import RESHAPES
 from .values import NUMBERS, Kind, Values, fact
 
@@ -59,44 +59,41 @@ class Shapes:
         return self._before.get(statement, {})
 
     def carried(self, loop: Loop) -> Iterator[tuple[str, Layout, Layout]]:
-        """Each variable that a loop may give another layout, with the one before and after the first round."""
-        for name in sorted(names_bound(loop.body)):
-            if (merge := Merge(loop, name, is_round=True)) in self._terms(self._rounds.get(loop, {}).get(name)):
+        """Each Tensor variable that a loop may give another layout, with the one before and after the first round."""
+        head = self._rounds.get(loop, {})
+        for name in sorted(names_bound(loop.body) & head.keys()):
+            if (merge := Merge(loop, name, is_round=True)) in head[name].terms and not self.sides[merge][0].number:
                 start, end = self.sides[merge]
-                yield name, start, self.expected(end, settled=self._terms(start))
+                yield name, start, self.expected(end, start.terms)
 
-    def expected(self, layout: Layout, settled: Iterable[Term] = ()) -> Layout:
+    def expected(self, layout: Layout, settled: Terms = frozenset()) -> Layout:
         """A layout as it must be if the code is to compile, which wants the same on all paths that meet."""
-        kept = set(settled)
-        shape = self._resolved(layout.of_shape, set(), kept, "shape")
-        return shape | self._resolved(layout.of_dtype, set(), kept, "dtype")
+        return self._resolved(layout, lambda merge: merge not in settled)
 
     def as_tensor(self, layout: Layout) -> Layout:
         """The layout that a value which may be a Python number has wherever it is not."""
-        others = (merge for merge, sides in self.sides.items() if sum(not side.number for side in sides) != 1)
-        return self.expected(layout, settled=others)
+        return self._resolved(layout, lambda merge: sum(not side.number for side in self.sides[merge]) == 1)
 
-    @staticmethod
-    def _terms(layout: Layout | None) -> frozenset[Term]:
-        return layout.shape | layout.dtype if layout else frozenset()
-
-    def _resolved(self, layout: Layout, seen: set[Term], settled: set[Term], part: str) -> Layout:
-        found, promotions = Layout(), []
-        pending: list[Term] = list(getattr(layout, part))
-        for term in pending:
-            if term in seen:
-                continue
-            seen.add(term)
-            if isinstance(term, Promoted):
-                promotions.append(term.by)
-            elif isinstance(term, Merge) and term not in settled:
-                first, *others = self.sides[term]
-                sides = [first] if term.is_round and not first.number else [first, *others]
-                pending += [each for side in sides for each in getattr(side, part)]
-                promotions += [first.number] if term.is_round and first.number else []
-            else:
-                found |= Layout(shape=frozenset([term])) if part == "shape" else Layout(dtype=frozenset([term]))
-        return reduce(Layout.promoted, sorted(promotions, key=str), found) if found.dtype else found
+    def _resolved(self, layout: Layout, is_open: Callable[[Merge], bool]) -> Layout:
+        """A layout with the sides of each open Merge in its place. A round takes after its start, if that is a Tensor."""
+        found: dict[str, set[Term]] = {"shape": set(), "dtype": set()}
+        promotions: set[Kind | None] = set()
+        for part, kept in found.items():
+            pending, seen = list(getattr(layout, part)), set(getattr(layout, part))
+            for term in pending:
+                if isinstance(term, Promoted):
+                    promotions.add(term.by)
+                elif isinstance(term, Merge) and is_open(term):
+                    first, *others = self.sides[term]
+                    sides = [first] if term.is_round and not first.number else [first, *others]
+                    new = set().union(*(getattr(side, part) for side in sides)) - seen
+                    seen |= new
+                    pending += new
+                    promotions |= {first.number} if term.is_round and first.number else set()
+                else:
+                    kept.add(term)
+        whole = Layout() | Layout(frozenset(found["shape"]), frozenset(found["dtype"]))
+        return reduce(Layout.promoted, sorted(promotions, key=str), whole) if whole.dtype else whole
 
     # Statements
 

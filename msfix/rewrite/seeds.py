@@ -194,7 +194,7 @@ def _is_seeded_itself(handle: Handle) -> bool:
 
 def _common_layout(code: Proof, partners: Sequence[Partner], at_hand: list[Handle]) -> Layout:
     found = shapes(code)
-    terms = [term for each in at_hand for term in each.layout.shape | each.layout.dtype]
+    terms = frozenset(term for each in at_hand for term in each.layout.terms)
     layouts = [found.expected(layout, terms) for layout in map(found.of, partners) if not layout.number]
     layouts = [layout for layout in layouts if layout.dtype]
     sizes = {each.shape for each in layouts if each.has_known_shape}
