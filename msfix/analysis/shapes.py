@@ -75,7 +75,7 @@ class Shapes:
         return self._resolved(layout, lambda merge: sum(not side.number for side in self.sides[merge]) == 1)
 
     def _resolved(self, layout: Layout, is_open: Callable[[Merge], bool]) -> Layout:
-        """A layout with the sides of each open Merge in its place. A round takes after its start, if that is a Tensor."""
+        """A layout with the sides of each open Merge in its place. A round takes after a Tensor start."""
         found: dict[str, set[Term]] = {"shape": set(), "dtype": set()}
         promotions: set[Kind | None] = set()
         for part, kept in found.items():
