@@ -126,12 +126,12 @@ def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, H
     assert stop
     if any(node in counters.changes or node in counters.reads for node in within(bounds, ast.expr)):
         raise Refusal("the range depends on a number that the loop changes")
+    for each in filter(None, (start, stride)):
+        code.require(each, Kind.INT)
     if any(each and number(each) is None for each in (start, stride)):
         code.require_pure(*bounds)
     if stride and not _is_settled(code, loop, stride):
         raise Refusal("the step of the range could change")
-    for each in filter(None, (start, stride)):
-        code.require(each, Kind.INT)
     if code.builtin(loop.iter) == "reversed":
         if stride or (start and not _is_settled(code, loop, start)):
             raise Refusal("it reverses a range that has a step, or whose start could change")

@@ -7,11 +7,11 @@ import sys
 import mindspore
 
 FOLDER = os.path.dirname(__file__)
-OPERATIONS = ("BINARY_", "INPLACE_", "UNARY_", "COMPARE_OP", "CALL")
+OPERATIONS = ("BINARY_", "INPLACE_", "UNARY_", "COMPARE_OP", "CALL", "FOR_ITER")
 
 
 class Counter:
-    """Counts operators and calls."""
+    """Counts operators, calls and the steps of `for` loops."""
 
     count = 0
 

@@ -32,7 +32,7 @@ from mindspore import Parameter, Tensor, nn{ops}
 
 def main():
     net = Net()
-    inputs = ([1.0, -0.5, 2.0], 3), ([-1.0, 0.5, -2.0], 0)
+{gradient}    inputs = ([1.0, -0.5, 2.0], 3), ([-1.0, 0.5, -2.0], 0)
     calls = [net(Tensor(x, ms.float32), Tensor(n, ms.int32)) for x, n in inputs]
     return calls, net.log, net.table
 """
@@ -48,7 +48,7 @@ class Writer:
         self.helpers, self.methods, self.results = [], [], []
         self._free = self.shuffled(NAMES)
         self._numbers = count(1)
-        self._has_scatter = False
+        self.has_scatter = False
 
     def shuffled(self, items):
         left = list(items)
@@ -199,9 +199,9 @@ class Writer:
         )
 
     def scatter(self, depth):
-        if self._has_scatter:
+        if self.has_scatter:
             return "x = x + 1"
-        self._has_scatter = True
+        self.has_scatter = True
         operator = self.pick("ms.ops.ScatterAdd()", "ms.ops.ScatterSub(use_locking=True)", "ms.ops.scatter_add")
         return f"x = {self.pick('x * 2 + ', '')}{operator}(self.table, n, {self.vector()}).sum(axis=0)"
 
@@ -240,6 +240,8 @@ def write(pick):
         helpers=writer.pick("", "", "result = step = 3\n\n\n"),
         methods="".join(indent(writer.commented(method)) + "\n\n" for method in writer.methods),
         body=indent(indent(writer.commented(body))),
+        # A Scatter operator is rewritten only in a network that may be trained.
+        gradient="    ms.grad(net)\n" if writer.has_scatter else "",
         results="".join(f", {name}" for name in writer.results),
     )
     return source.replace("    ", writer.pick("    ", "    ", "  ", "\t"))
