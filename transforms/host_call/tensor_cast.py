@@ -17,7 +17,7 @@ from msfix.rule import Pattern, Problem
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
-    if not call.args or not interpreter.makes_tensor(code, call) or not _is_graph_tensor(code, call.args[0]):
+    if not call.args or not interpreter.makes_tensor(code, call) or not _is_of_graph_tensor(code, call):
         return
     message = f"Python makes this Tensor of {code.quote(call.args[0])}, which fails, or silently zeroes gradients."
     problem = partial(Problem, call, message, partial(fix, call), certain=code.likely(call.args[0]).basis == PROVED)
@@ -27,11 +27,11 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     )
 
 
-def _is_graph_tensor(code: Survey, data: ast.expr) -> bool:
-    """Who writes `Tensor(x)` for an argument expects something else, unless the callers show a Tensor."""
+def _is_of_graph_tensor(code: Survey, call: ast.Call) -> bool:
+    """Who writes `Tensor(x)` for an argument, without a dtype, expects something other than a Tensor."""
+    data = call.args[0]
     found = code.likely(data)
-    is_guess = found.assumed and isinstance(data, ast.Name) and any(value.basis.annotation for value in found)
-    if not found.is_tensor or is_guess:
+    if not found.is_tensor or (found.assumed and isinstance(data, ast.Name) and len(call.args + call.keywords) == 1):
         return False
     return interpreter.is_computed(code, data) and not interpreter.is_on_detour(code, data)
 
@@ -39,22 +39,31 @@ def _is_graph_tensor(code: Survey, data: ast.expr) -> bool:
 def fix(call: ast.Call, rewrite: Rewrite) -> None:
     code = rewrite.code
     data, dtype = data_and_dtype(call)
-    code.require(data, Kind.TENSOR)
+    is_guess = code.require(data, Kind.TENSOR).assumed
     if not isinstance(data, ast.BinOp | ast.Compare):
         require_no_shared_write(code, call)
-    rewrite.replace(call, cast(rewrite, data, dtype))
+    if dtype and is_guess:
+        # This form serves a Python number too.
+        _require_dtype(code, dtype)
+        rewrite.replace(call, "mindspore.ops.cast($data, $dtype)", data=data, dtype=dtype)
+    else:
+        rewrite.replace(call, cast(rewrite, data, dtype))
 
 
 def cast(rewrite: Rewrite, tensor: Hole, dtype: ast.expr | None) -> Expression:
-    """A Tensor in the dtype that was given to `Tensor(...)`. Unlike that, `astype` does not take None."""
-    code = rewrite.code
+    """A Tensor in the dtype that was given to `Tensor(...)`."""
     if not dtype:
         return rewrite.copy(tensor)
+    _require_dtype(rewrite.code, dtype)
+    return rewrite.expression("$tensor.astype($dtype)", tensor=tensor, dtype=dtype)
+
+
+def _require_dtype(code: Proof, dtype: ast.expr) -> None:
+    """Unlike `Tensor(...)`, a cast does not take None."""
     if code.likely(dtype).may_be(Kind.NONE):
         raise Refusal(f"{code.quote(dtype)} may be None")
     if not code.proved(dtype).is_a("dtype"):
         code.assume(f"This assumes that {code.quote(dtype)} is a dtype, and not None.")
-    return rewrite.expression("$tensor.astype($dtype)", tensor=tensor, dtype=dtype)
 
 
 def data_and_dtype(call: ast.Call) -> tuple[ast.expr, ast.expr | None]:

@@ -8,29 +8,31 @@ from msfix.analysis.interpreter import Detour
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.errors import Refusal
 from msfix.graph.framework import DTYPES, words
+from msfix.graph.scopes import last_name
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Expression, Hole
 
 from .tensor_cast import cast, data_and_dtype, require_no_shared_write
 
+_UNARY = words("abs exp log sqrt tanh sin cos floor ceil square isnan logical_not zeros_like ones_like")
 # MindSpore's function for each of NumPy's and `math`'s, and how many operands it takes.
 _FUNCTIONS = {
-    **{name: (name, 1) for name in words("abs exp log sqrt tanh sin cos floor ceil square zeros_like ones_like")},
-    **{name: (name, 2) for name in words("maximum minimum matmul pow")},
-    **{"fabs": ("abs", 1), "absolute": ("abs", 1), "power": ("pow", 2)},
+    **{name: (f"ops.{name}", 1) for name in _UNARY},
+    **{name: (f"ops.{name}", 2) for name in words("maximum minimum matmul pow logical_and logical_or expand_dims")},
+    **{"fabs": ("ops.abs", 1), "absolute": ("ops.abs", 1), "power": ("ops.pow", 2), "where": ("numpy.where", 3)},
 }
-# The methods that mean the same on a Tensor, and the numbers of arguments with which they do.
+# A Tensor's form of each method of an array, by the arguments that it is given.
 _METHODS = {
-    "sum": (0, 1),
-    "mean": (0, 1),
-    "max": (0,),
-    "min": (0,),
-    "argmax": (1,),
-    "argmin": (1,),
-    "clip": (2,),
-    "reshape": range(1, 9),
-    "transpose": range(9),
+    **{(name, ()): f"$array.{name}()" for name in words("sum mean max min flatten squeeze copy transpose")},
+    **{(name, ("axis",)): f"$array.{name}($axis)" for name in words("sum mean argmax argmin cumsum squeeze")},
+    **{(name, ()): f"$array.reshape(-1).{name}(0)" for name in words("argmax argmin")},
+    **{(name, ()): f"$array.astype(mindspore.bool_).{name}()" for name in words("any all")},
+    ("sum", ("axis", "keepdims")): "$array.sum($axis, keepdims=$keepdims)",
+    ("mean", ("axis", "keepdims")): "$array.mean($axis, $keepdims)",
 }
+# These mean the same with any arguments that go by position.
+_ALIKE = words("reshape clip transpose")
+_PYTHON_TYPES = {"builtins.bool": "bool_", "builtins.int": "int64", "builtins.float": "float64"}
 _DTYPE = "The value is now computed in the Tensor's dtype, where NumPy or Python may have used a wider one."
 
 
@@ -90,7 +92,9 @@ class _Translator:
                 return self._is_position(inner)
             case ast.Call(_, [inner]) if self.code.builtin(node) == "int":
                 return self._is_position(inner)
-        return isinstance(node, ast.Call) and self.code.operation(node) in ("argmax", "argmin")
+        if not isinstance(node, ast.Call):
+            return False
+        return (last_name(node.func) if node in self.values else self.code.operation(node)) in ("argmax", "argmin")
 
     def tensor(self, node: ast.expr) -> Expression:
         """The Tensor that equals a value of Python's."""
@@ -108,6 +112,8 @@ class _Translator:
             case ast.BinOp(left, _, right):
                 self.code.assume(_DTYPE)
                 return rewrite.copy(node, {each: self._operand(each) for each in (left, right)})
+            case ast.UnaryOp(ast.Invert(), ast.Compare() as mask):
+                return rewrite.expression("mindspore.ops.logical_not($mask)", mask=self.tensor(mask))
             case ast.UnaryOp(ast.USub(), inner) | ast.Attribute(inner, "T"):
                 return rewrite.copy(node, {inner: self.tensor(inner)})
             case ast.Subscript(inner, index) if not self.values.intersection(ast.walk(index)):
@@ -174,22 +180,26 @@ class _Translator:
         if len(call.args) == operands and not call.keywords:
             self.code.assume(_DTYPE)
             given = [self._operand(each) for each in call.args]
-            return self.rewrite.expression("$f($given)", f=self.rewrite.spell(f"mindspore.ops.{function}"), given=given)
-        if package == "numpy" and last in _METHODS and call.args:
+            return self.rewrite.expression("$f($given)", f=self.rewrite.spell(f"mindspore.{function}"), given=given)
+        if package == "numpy" and last in _ALIKE.union(method for method, _ in _METHODS) and call.args:
             return self._method(call.args[0], last, call.args[1:], call.keywords)
         raise Refusal(f"msfix knows no MindSpore operation for this call of `{name}`")
 
     def _method(self, array: ast.expr, name: str, given: list[ast.expr], keywords: list[ast.keyword]) -> Expression:
-        arguments = [*given, *(each.value for each in keywords)]
-        has_plain_arguments = not any(self.values.intersection(ast.walk(each)) for each in arguments)
-        fits = len(arguments) in _METHODS.get(name, ()) and all(each.arg == "axis" for each in keywords)
-        if not fits or not has_plain_arguments:
+        options = {"axis": given[0]} if len(given) == 1 else {}
+        options |= {each.arg or "**": each.value for each in keywords}
+        if name in _ALIKE and given and not keywords:
+            template: str | None = f"$array.{name}($given)"
+        else:
+            template = _METHODS.get((name, tuple(sorted(options)))) if len(given) < 2 else None
+        if not template or self.values.intersection(within([*given, *keywords], ast.expr)):
             raise Refusal(f"`{name}` may mean something else on a Tensor")
         self.code.assume(_DTYPE)
-        return self.rewrite.expression(f"$array.{name}($arguments)", array=self._operand(array), arguments=arguments)
+        return self.rewrite.expression(template, array=self._operand(array), given=given, **options)
 
     def _astype(self, array: ast.expr, dtype: ast.expr) -> Expression:
-        name = self.code.external(dtype).removeprefix("numpy.")
+        written = self.code.external(dtype)
+        name = _PYTHON_TYPES.get(written, written.removeprefix("numpy."))
         if name not in DTYPES:
             raise Refusal(f"msfix knows no dtype of MindSpore's for {self.code.quote(dtype)}")
         return self.rewrite.expression(f"$array.astype(mindspore.{name})", array=self._operand(array))
