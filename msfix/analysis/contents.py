@@ -76,12 +76,11 @@ class Trail:
                 self._method(parent, scope, depth)
             case ast.Call() | ast.keyword():
                 self._argument(node, scope, depth)
+            case ast.Dict(keys, parts) if any(not key and part is node for key, part in zip(keys, parts, strict=True)):
+                if depth:
+                    self._go(parent, scope, depth)
             case ast.Tuple() | ast.List() | ast.Dict() | ast.ListComp() | ast.DictComp() | ast.GeneratorExp():
-                is_spread = isinstance(parent, ast.Dict) and (None, node) in zip(
-                    parent.keys, parent.values, strict=True
-                )
-                if depth or not is_spread:
-                    self._go(parent, scope, depth if is_spread else depth + 1)
+                self._go(parent, scope, depth + 1)
             case ast.Starred():
                 self._go(parent, scope, depth - 1)
             case ast.BinOp() if depth:

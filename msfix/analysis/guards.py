@@ -67,7 +67,8 @@ class Guards:
     def _choices(self) -> dict[str, list[ast.If | ast.IfExp]]:
         """For each variable, the conditions that ask for its type."""
         found: dict[str, list[ast.If | ast.IfExp]] = {}
-        for choice in (*self.scope.nodes(ast.If), *self.scope.nodes(ast.IfExp)):
+        choices: list[ast.If | ast.IfExp] = [*self.scope.nodes(ast.If), *self.scope.nodes(ast.IfExp)]
+        for choice in choices:
             tests = (test for outcome in (True, False) for test, _ in implied(choice.test, outcome))
             for name in set(map(_subject, tests)) - {""}:
                 found.setdefault(name, []).append(choice)
