@@ -43,11 +43,25 @@ def tensor_bound(code: "Code", loop: ast.While) -> ast.expr | None:
 
 
 def _is_flag(code: "Code", test: ast.expr) -> bool:
-    """Whether a test is a bare parameter, which is not declared to be a Tensor."""
-    return isinstance(test, ast.Name) and all(
-        isinstance(each.node, ast.arg) and not declared(code.names, each.node.annotation, each.scope).is_tensor
-        for each in code.scope.lookup(test.id)
-    )
+    """Whether a test is a bare parameter that is not declared to be a Tensor, or a setting that stands in for it."""
+    if not isinstance(test, ast.Name):
+        return False
+    bindings = code.scope.lookup(test.id)
+    parameters = [each.node for each in bindings if isinstance(each.node, ast.arg)]
+    if not parameters or declared(code.names, parameters[0].annotation, code.scope).is_tensor:
+        return False
+    values = (each.value for each in bindings if each.node not in parameters)
+    return all(value and _is_fallback(code, value, test.id) for value in values)
+
+
+def _is_fallback(code: "Code", value: ast.expr, name: str) -> bool:
+    """As in `use_cache if use_cache is not None else self.use_cache`."""
+    match value:
+        case ast.IfExp(_, body, orelse):
+            return _is_fallback(code, body, name) and _is_fallback(code, orelse, name)
+        case ast.BoolOp(_, choices):
+            return all(_is_fallback(code, choice, name) for choice in choices)
+    return getattr(value, "id", "") == name or _rests_on_sizes(code, value)
 
 
 def _rests_on_sizes(code: "Code", test: ast.expr) -> bool:
