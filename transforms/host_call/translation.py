@@ -22,7 +22,7 @@ _FUNCTIONS = {
     **{"fabs": ("ops.abs", 1), "absolute": ("ops.abs", 1), "power": ("ops.pow", 2), "where": ("numpy.where", 3)},
 }
 # A Tensor's form of each method of an array, by the arguments that it is given.
-_METHODS = {
+_METHODS: dict[tuple[str, tuple[str, ...]], str] = {
     **{(name, ()): f"$array.{name}()" for name in words("sum mean max min flatten squeeze copy transpose")},
     **{(name, ("axis",)): f"$array.{name}($axis)" for name in words("sum mean argmax argmin cumsum squeeze")},
     **{(name, ()): f"$array.reshape(-1).{name}(0)" for name in words("argmax argmin")},
