@@ -152,7 +152,15 @@ class Compilation:
         for call in caller.nodes(ast.Call):
             if _may_be_handed_in(call.func, caller):
                 found += self._handed_in(call.func, caller)
+                found += self._put_on_tensor(call.func, caller)
         return found
+
+    def _put_on_tensor(self, callee: ast.expr, caller: Function) -> Iterator[Reference]:
+        """The project's function behind `Tensor.expand(x, ...)`."""
+        match callee:
+            case ast.Attribute(ast.Name("Tensor") | ast.Attribute(_, "Tensor"), name):
+                for value in self.names.bound(self.names.replacements("mindspore.Tensor", name)):
+                    yield from (Reference(callee, function, _NONE, False) for function, _ in self.of_value(value))
 
     def _possibly_ours(self, caller: Function) -> Iterator[ast.Name | ast.Attribute]:
         """The names and attributes that are read, but for those that can only be a Tensor's or a library's."""
