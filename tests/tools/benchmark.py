@@ -18,6 +18,8 @@ from typing import NamedTuple
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
+import msfix
+
 from ..harness.samples import HEADER, cell
 from .corpus import MSFIX, PACKAGES, copy_of, fetch
 
@@ -137,8 +139,8 @@ def scaling(folder, scratch):
         costs = []
         for number in (size, size * 10):
             path.write_text(source(number))
-            costs.append(measure(f"{number} {shape}", [*MSFIX, "--write", path], scratch))
-            assert path.read_text() != source(number) and subprocess.run([*MSFIX, path]).returncode == 0
+            costs.append(measure(f"{number} {shape}", [*MSFIX, "--write", "--unsafe", path], scratch))
+            assert path.read_text() != source(number) and not msfix.check(path.read_text())
         print(f"{costs[1].seconds / costs[0].seconds:.1f} times")
 
 
