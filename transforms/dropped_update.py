@@ -8,7 +8,7 @@ from msfix.analysis.code import Code
 from msfix.analysis.control import end_position, position, within
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
-from msfix.graph.scopes import Binding, assignments, last_name
+from msfix.graph.scopes import Binding, Function, assignments, last_name
 from msfix.rule import Pattern, Problem, Rule
 
 _UPDATES = re.compile(r"assign(add|sub)?|scatter(nd)?(add|sub|update)")
@@ -31,9 +31,23 @@ def _updating_calls(code: Code) -> set[ast.Call]:
     found = set(code.once(_own_updates))
     for node, function in code.graph.uses[code.scope]:
         call = code.call_of(node) if isinstance(node, ast.expr) else None
-        if call and any(code.at(each).once(_own_updates) for each in code.graph.downstream([function])):
+        if call and _leads_to_update(code, function):
             found.add(call)
     return found
+
+
+def _leads_to_update(code: Code, function: Function) -> bool:
+    harmless = code.facts.kept(_leads_to_update, function.module, set[Function])
+    pending, seen = [function], {function}
+    for each in pending:
+        if each not in harmless:
+            if code.at(each).once(_own_updates):
+                return True
+            new = {callee for _, callee in code.graph.uses[each]} - seen
+            seen |= new
+            pending += new
+    harmless |= seen
+    return False
 
 
 def _own_updates(code: Code) -> list[ast.Call]:

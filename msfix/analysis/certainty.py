@@ -15,16 +15,28 @@ if TYPE_CHECKING:
 
 def is_certain(code: "Code", node: ast.AST) -> bool:
     """Whether some chain of calls leads from an entry point to a node, past no flag that may turn it away."""
-    graph = code.graph
-    pending: list[tuple[ast.AST, Scope]] = [(node, code.scope)]
-    seen: set[Scope] = set()
-    for place, scope in pending:
-        if scope in seen or not _is_always_met(code.at(scope), place):
-            continue
-        if not isinstance(scope, Function) or scope in graph.entries.functions or scope not in graph:
+    return _is_always_met(code, node) and _is_always_reached(code)
+
+
+def _is_always_reached(code: "Code") -> bool:
+    """Search backward for an entry point. The verdicts on the way are kept, so a long chain is walked only once."""
+    graph, verdicts = code.graph, code.facts.reached
+    # For each function on the way, the one that it leads to.
+    leads_to: dict[Scope, Scope | None] = {code.scope: None}
+    pending = [code.scope]
+    for scope in pending:
+        is_start = not isinstance(scope, Function) or scope in graph.entries.functions or scope not in graph
+        if is_start or verdicts.get(scope):
+            step: Scope | None = scope
+            while step:
+                verdicts[step], step = True, leads_to[step]
             return True
-        seen.add(scope)
-        pending += graph.references[scope]
+        assert isinstance(scope, Function)
+        for place, caller in graph.references[scope] if scope not in verdicts else ():
+            if caller not in leads_to and _is_always_met(code.at(caller), place):
+                leads_to[caller] = scope
+                pending.append(caller)
+    verdicts.update(dict.fromkeys(pending, False))
     return False
 
 

@@ -47,6 +47,8 @@ class Facts:
         self.guards = cache(self._guards)
         self.fate = cache(self._fate)
         self.rebindings = cache(_rebindings)
+        # Whether the compiler is certain to reach a function. `certainty` fills it.
+        self.reached: dict[Scope, bool] = {}
         self._kept: dict[tuple[object, Scope], Any] = {}
         self._observations = observations or {}
         self._table = Solver[Key, Values](self._compute, NOTHING, _grown, _order)

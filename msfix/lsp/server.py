@@ -20,7 +20,7 @@ from .lifecycle import Lifecycle
 from .positions import Positions
 from .workspace import Workspace
 
-DEBOUNCE_SECONDS = 0.05
+DEBOUNCE_SECONDS = 0.03
 # How long the first diagnostics wait for the first look at the disk. Without it, they rest on the buffers alone.
 PATIENCE_SECONDS = 0.2
 
