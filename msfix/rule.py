@@ -7,7 +7,6 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from .analysis.code import Code
 from .analysis.survey import Survey
 from .compilers import Compiler
 from .graph.scopes import Scope
@@ -24,8 +23,6 @@ class Problem:
     message: str
     # Writes the repair, or raises Refusal with the reason why it cannot.
     fix: Fix | None = None
-    # What the fix may change. A fix that says so needs --unsafe.
-    unsafe: str = ""
     # The repair by hand, where it differs from the pattern's.
     advice: str = ""
     # The compilers that fail here, where they are fewer than the pattern's.
@@ -68,7 +65,7 @@ class Rule:
     explanation: str
     # What the user sees: a compiler's message, or that there is none.
     symptom: str
-    patterns: tuple[Pattern, ...] = ()
+    patterns: tuple[Pattern, ...]
     # One of the main rules, which are reported as a warning on a target that accepts the code.
     every_target: bool = False
     # In one function, the fixes of a rule with a lower order go first.
@@ -76,16 +73,6 @@ class Rule:
     # Look again after each fix, because it changes what the rule's other fixes in the function rely on.
     one_at_a_time: bool = False
 
-    advice: str = ""
-    messages: tuple[str, ...] = ()
-    check: Callable[[Code], Iterable[Problem]] | None = None
-    check_cell: Callable[[Code], Iterable[Problem]] | None = None
-    fails: Compiler = Compiler.ALL
-    far_sighted: bool = False
-
-    def __post_init__(self) -> None:
-        if self.patterns:
-            messages = dict.fromkeys(message for pattern in self.patterns for message in pattern.messages)
-            object.__setattr__(self, "advice", self.patterns[0].advice)
-            object.__setattr__(self, "messages", tuple(messages))
-            object.__setattr__(self, "fails", reduce(or_, (pattern.fails for pattern in self.patterns)))
+    @property
+    def fails(self) -> Compiler:
+        return reduce(or_, (pattern.fails for pattern in self.patterns))

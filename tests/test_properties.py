@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+from functools import partialmethod
 from pathlib import Path
 
 from harness.compilers import NEWEST
@@ -16,9 +17,10 @@ from hypothesis import strategies as st
 import msfix
 from msfix.engine.configuration import updated
 from msfix.logs.reading import read
-from msfix.rewrite.legacy.editor import Rewrite
+from msfix.rewrite.editor import Rewrite
 from msfix.settings import Settings
 from msfix.sources.notebooks import Notebook
+from msfix.sources.text import Edit
 
 quick = settings(
     max_examples=150, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -48,11 +50,14 @@ PLANTED = {
 
 
 def test_a_fault_planted_in_each_rewrite_is_caught(monkeypatch):
-    sources, edit, planted = sample(200), Rewrite.edit, {}
+    sources, finish, planted = sample(200), Rewrite.finish, {}
+
+    def spoil(rewrite, right, wrong):
+        patch = finish(rewrite)
+        return patch._replace(edits=tuple(Edit(*edit[:2], edit[2].replace(right, wrong)) for edit in patch.edits))
+
     for rule, (right, wrong) in PLANTED.items():
-        monkeypatch.setattr(
-            Rewrite, "edit", lambda self, start, end, text, a=right, b=wrong: edit(self, start, end, text.replace(a, b))
-        )
+        monkeypatch.setattr(Rewrite, "finish", partialmethod(spoil, right, wrong))
         spoiled = {f"{source}# {rule}\n": msfix.fix(source, select=[rule]) for source in sources}
         planted |= {
             source: result for source, result in spoiled.items() if result.source.count(wrong) > source.count(wrong)

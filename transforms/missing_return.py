@@ -2,11 +2,14 @@
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
 from msfix.analysis.control import is_endless
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
+from msfix.errors import Refusal
 from msfix.graph.scopes import Function
+from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem, Rule
 
 
@@ -15,13 +18,20 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
     never_returns = not code.nodes(ast.Return) and not any(isinstance(each, ast.Raise | ast.Pass) for each in body)
     if body and (never_returns or is_endless(body[-1])) and not function.is_generator:
         message = f"1.9 wants `{function.name}` to end with a `return`."
-        yield Problem(function.node, message, lambda rewrite: rewrite.insert_after(body[-1], "return None"))
+        yield Problem(function.node, message, partial(fix, function))
+
+
+def fix(function: Function, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    if not code.nodes(ast.Return) and any(map(code.tensor_bound, code.nodes(ast.While))):
+        raise Refusal("1.9 drops a loop that a Tensor ends, with all its effects, from a function that returns None")
+    rewrite.insert_after(function.body[-1], "return None")
 
 
 PATTERN = Pattern(
     triggers=(Function,),
     check=check,
-    advice="End the function with a `return`.",
+    advice="End the function with a `return` of a value that it computes.",
     fails=Compiler.V1_9,
     messages=("must has 'return' statement",),
 )

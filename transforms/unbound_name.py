@@ -37,8 +37,7 @@ def _problem(code: Code, name: str, uses: list[ast.Name]) -> Problem:
         message = f"`{name}` is bound only where {code.quote(tensor_test)} lets it be.{code.assumption(tensor_test)}"
         advice = "Give it a Tensor of the same shape and dtype on every path; None does not join with a Tensor."
         if code.likely(tensor_test).assumed:
-            doubt = f"This assumes that {code.quote(tensor_test)} is known when the graph is compiled."
-            return Problem(use, message, partial(fix, name, uses), unsafe=doubt, advice=advice, certain=False)
+            return Problem(use, message, partial(_fix_for_flag, tensor_test, name, uses), advice, certain=False)
         return Problem(use, message, advice=advice)
     if _is_first_bound_in_loop(code, bindings[0], use):
         line = position(bindings[0].node)[0]
@@ -83,6 +82,11 @@ def _is_first_bound_in_loop(code: Code, binding: Binding, use: ast.Name) -> bool
         for each in code.flow.reaching(use)
     )
     return any(not code.scope.contains(loop, use) for loop in loops) or is_later_round
+
+
+def _fix_for_flag(test: ast.expr, name: str, uses: list[ast.Name], rewrite: Rewrite) -> None:
+    rewrite.code.assume(f"This assumes that {rewrite.code.quote(test)} is known when the graph is compiled.")
+    fix(name, uses, rewrite)
 
 
 def fix(name: str, uses: list[ast.Name], rewrite: Rewrite) -> None:

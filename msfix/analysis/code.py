@@ -43,10 +43,6 @@ class Code:
     def flow(self) -> Flow:
         return self.facts.flow(self.scope)
 
-    @property
-    def kinds(self) -> Facts:
-        return self.facts
-
     def once(self, analysis: "Callable[[Code], T]") -> T:
         """What an analysis gives for this scope. It runs on the first call only."""
         return self.facts.kept(analysis, self.scope, lambda: analysis(Code(self.facts, self.scope)))
@@ -60,8 +56,6 @@ class Code:
     def likely(self, node: ast.expr) -> Values:
         """What an expression probably is, on evidence of any strength."""
         return self.facts.of(node, self.scope)
-
-    values = likely
 
     def likely_held(self, bindings: Iterable[Binding]) -> Values:
         return self.facts.held(bindings)

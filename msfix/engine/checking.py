@@ -16,7 +16,6 @@ from ..graph.scopes import Function, Scope
 from ..rewrite.building import outermost_function
 from ..rewrite.editor import Patch, Rewrite
 from ..rewrite.imports import requirement_edits
-from ..rewrite.legacy.editor import Rewrite as TextRewrite
 from ..rule import Pattern, Problem, Rule
 from ..settings import Settings
 from . import places
@@ -131,7 +130,7 @@ class Inspection:
     def _finding(self, case: Case) -> Finding:
         scope, problem = case.scope, case.problem
         source = scope.module.source
-        proof = Proof(self._facts, scope, [problem.unsafe] if problem.unsafe else [])
+        proof = Proof(self._facts, scope)
         patch, advice = self._patch(case, proof)
         (line, column), (end_line, end_column) = map(source.position, case.span)
         cell, shown_line = self.graph.project.store.documents[source.path].locate(source, line)
@@ -154,7 +153,7 @@ class Inspection:
             edits=(*requirement_edits(scope.module, patch.requirements), *patch.edits) if patch else (),
             patch=patch,
             function=(outer.qualified_name, getattr(outer.node, "lineno", 0)),
-            pattern=case.pattern.name if case.rule.patterns else "",
+            pattern=case.pattern.name,
             comment_line=places.own_lines(scope, problem.node)[-1],
         )
 
@@ -163,7 +162,7 @@ class Inspection:
         if not case.problem.fix:
             return None, advice
         reserved = self._reserved.setdefault((outermost_function(case.scope), rule.name), set())
-        rewrite = (Rewrite if rule.patterns else TextRewrite)(proof, set() if rule.one_at_a_time else reserved)
+        rewrite = Rewrite(proof, set() if rule.one_at_a_time else reserved)
         try:
             case.problem.fix(rewrite)
             return rewrite.finish(), ""

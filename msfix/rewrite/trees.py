@@ -224,7 +224,9 @@ class _Filler(cst.CSTTransformer):
             block += [alone] if filled is None else filled
         return [note(ending.comment.value), *block] if ending.comment else block
 
-    def spliced(self, node: cst.Arg | cst.Element | cst.Param, pieces: Sequence[cst.CSTNode]) -> Any:
+    def spliced(
+        self, node: cst.Arg | cst.Element | cst.SubscriptElement | cst.Param, pieces: Sequence[cst.CSTNode]
+    ) -> Any:
         return cst.FlattenSentinel([*pieces[:-1], *(last.with_changes(comma=node.comma) for last in pieces[-1:])])
 
     def leave_Name(self, original_node: cst.Name, updated_node: cst.Name) -> Any:
@@ -249,6 +251,12 @@ class _Filler(cst.CSTTransformer):
             for each in pieces
         ]
         return self.spliced(updated_node, elements)
+
+    def leave_SubscriptElement(self, original_node: cst.SubscriptElement, updated_node: cst.SubscriptElement) -> Any:
+        index = original_node.slice
+        if not isinstance(index, cst.Index) or (pieces := self.several(index.value)) is None:
+            return updated_node
+        return self.spliced(updated_node, [cst.SubscriptElement(cst.Index(each.tree)) for each in pieces])
 
     def leave_Param(self, original_node: cst.Param, updated_node: cst.Param) -> Any:
         if (pieces := self.several(original_node.name)) is None:

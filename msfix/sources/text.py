@@ -19,11 +19,6 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 _REMEMBERED_WORDS = 200
 _WORD = re.compile(r"\w")
 _IMPORT = re.compile(r"\n[ \t]*((?:from|import) [^\n(]*(?:\([^)]*)?)")
-_STRING_OR_COMMENT = re.compile(
-    r'''"""(?:[^"\\]|\\.|"(?!""))*+"""|"(?:[^"\\\n]|\\.)*+"|'''
-    r"""'''(?:[^'\\]|\\.|'(?!''))*+'''|'(?:[^'\\\n]|\\.)*+'|(#[^\n]*)""",
-    re.DOTALL,
-)
 
 
 class Edit(NamedTuple):
@@ -43,11 +38,6 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
         pieces += [text[position:start], new]
         position = end
     return "".join(pieces) + text[position:]
-
-
-def comments_in(text: str) -> dict[int, str]:
-    """The comments of Python text, by offset."""
-    return {match.start(): match[1] for match in _STRING_OR_COMMENT.finditer(text) if match[1]}
 
 
 def split_lines(text: str) -> list[str]:

@@ -35,7 +35,6 @@ def check(cls: Class, code: Survey) -> Iterator[Problem]:
                 store.statement,
                 f"The layers in {code.quote(store.node)} are not registered, so their Parameter names collide.",
                 partial(fix, store, containers, layers),
-                unsafe="Their Parameters get new names, and are from now on trained and saved.",
                 certain=_names_collide(code, always) and not _has_dict(containers) and _reach_several(uses),
                 scope=store.scope,
             )
@@ -90,6 +89,7 @@ def _has_dict(containers: list[Expression]) -> bool:
 def fix(store: Binding, containers: list[Expression], layers: list[Referent], rewrite: Rewrite) -> None:
     code, value, statement = rewrite.code, store.value, store.statement
     assert value and isinstance(statement, ast.stmt) and isinstance(store.node, ast.Attribute)
+    code.assume("Their Parameters get new names, and are from now on trained and saved.")
     if _has_dict(containers):
         raise Refusal("it is a dict")
     are_cells = all(isinstance(layer, Instance) and code.names.is_cell(layer.maker) for layer in layers)

@@ -20,11 +20,10 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if not call.args or not interpreter.makes_tensor(code, call) or not _is_of_graph_tensor(code, call):
         return
     message = f"Python makes this Tensor of {code.quote(call.args[0])}, which fails, or silently zeroes gradients."
-    problem = partial(Problem, call, message, partial(fix, call), certain=code.likely(call.args[0]).basis == PROVED)
-    yield problem(fails=Compiler.V1_9, unsafe="A gradient now flows through the cast, as it does from 2.0 on.")
-    yield problem(
-        fails=Compiler.STRICT, warns=Compiler.ALL if interpreter.loses_gradient(code, call) else Compiler.V2_0
-    )
+    problem = partial(Problem, call, message, certain=code.likely(call.args[0]).basis == PROVED)
+    yield problem(partial(_fix_where_it_detaches, call), fails=Compiler.V1_9)
+    warns = Compiler.ALL if interpreter.loses_gradient(code, call) else Compiler.V2_0
+    yield problem(partial(fix, call), fails=Compiler.STRICT, warns=warns)
 
 
 def _is_of_graph_tensor(code: Survey, call: ast.Call) -> bool:
@@ -34,6 +33,11 @@ def _is_of_graph_tensor(code: Survey, call: ast.Call) -> bool:
     if not found.is_tensor or (found.assumed and isinstance(data, ast.Name) and len(call.args + call.keywords) == 1):
         return False
     return interpreter.is_computed(code, data) and not interpreter.is_on_detour(code, data)
+
+
+def _fix_where_it_detaches(call: ast.Call, rewrite: Rewrite) -> None:
+    rewrite.code.assume("A gradient now flows through the cast, as it does from 2.0 on.")
+    fix(call, rewrite)
 
 
 def fix(call: ast.Call, rewrite: Rewrite) -> None:

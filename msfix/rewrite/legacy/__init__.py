@@ -1,1 +1,0 @@
-"""The editor of the rules that have no patterns yet."""
