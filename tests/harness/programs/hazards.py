@@ -142,7 +142,8 @@ def effects(pick):
     init, effect = pick(
         ("self.opt = nn.SGD([self.w], 0.25)", "self.opt((x,))"),
         ("self.opt = nn.Momentum([self.w], 0.25, 0.5)", "self.opt((self.w * 2,))"),
-        ("self.drop = nn.Dropout(p=0.5)\nself.drop.set_train()", "self.drop(x)"),
+        # Dropout on the CPU does not repeat its draws, even with a seed.
+        ("", "ops.randn(3)"),
         ("self.norm = nn.BatchNorm1d(1)\nself.norm.set_train()", "self.norm(x.reshape(3, 1))"),
         (hook, "self.fc(x)"),
         ("", "x.add_(1)"),
@@ -166,7 +167,7 @@ def effects(pick):
     )
     methods = f"{count}\n\n{model.methods}" if init == hook else model.methods
     model = replace(model, init=init, methods=methods, dtypes=("float32",), is_differentiable=False)
-    return replace(model, is_alike_in_graph=effect not in ("self.drop(x)", "x.add_(1)"))
+    return replace(model, is_alike_in_graph=effect not in ("ops.randn(3)", "x.add_(1)"))
 
 
 def aliases(pick):
