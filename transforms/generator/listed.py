@@ -1,8 +1,9 @@
 """A generator that only lists its values becomes a tuple: `for v in ends(x)` is `for v in (x - 1, x + 1)`."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from msfix.analysis.control import jumps, number, within, without_docstring
 from msfix.analysis.survey import Survey
@@ -14,6 +15,15 @@ from msfix.rule import Pattern, Problem
 from .early import may_fail, reads_variables_of
 from .expansion import inlined
 from .streams import ADVICE, MESSAGES, Stream, builtin_over, comprehension_over, problem, streams, takes_all
+
+_DISPLAYS = {"list": "[$items]", "tuple": "($items,)"}
+
+
+class Turns(NamedTuple):
+    """The consumer's code that may run between two values, and whether it may leave some untaken."""
+
+    between: Sequence[ast.AST]
+    stops_early: bool
 
 
 def check(function: Function, code: Survey) -> Iterator[Problem]:
@@ -37,40 +47,40 @@ def _values(generator: Function) -> list[ast.expr]:
 
 def _cannot_tell(code: Survey, stream: Stream, values: list[ast.expr]) -> bool:
     """Whether the consumer gets the same when all values are computed before it sees the first."""
-    generator, terms = stream.generator, comprehension_over(code, stream)
-    if takes_all(code, stream.iterated) and not stream.wrapper:
+    if takes_all(code, stream.values):
         return True
-    stops_early = code.builtin(code.parent(stream.values)) == "zip" or isinstance(terms, ast.GeneratorExp)
-    between: list[ast.AST] = []
-    if isinstance(loop := stream.consumer, ast.For):
-        between = [loop.target, *loop.body]
-        stops_early |= bool(jumps(loop.body, ast.Break) or within(loop.body, ast.Return))
-    elif terms:
-        between = [terms]
-    elif code.builtin(stream.consumer) == "zip":
-        between = [*code.function.body]
-    elif not builtin_over(code, stream, "sum") and not takes_all(code, stream.iterated):
+    if not (turns := _turns(code, stream)):
         return False
+    generator, inner = stream.generator, code.at(stream.generator)
     if all(number(each) is not None or getattr(each, "id", "") in generator.bindings for each in values):
         return True
-    inner = code.at(generator)
+    stops_early = turns.stops_early or code.builtin(code.parent(stream.values)) == "zip"
     is_harmless = inner.is_pure(*values) and not (stops_early and may_fail(inner, values))
-    return is_harmless and code.is_pure(*between) and not reads_variables_of(code, generator)
+    return is_harmless and code.is_pure(*turns.between) and not reads_variables_of(code, generator)
+
+
+def _turns(code: Survey, stream: Stream) -> Turns | None:
+    """How the consumer takes the values one by one. None where a tuple would not serve it."""
+    terms = comprehension_over(code, stream)
+    if isinstance(loop := stream.consumer, ast.For):
+        return Turns([loop.target, *loop.body], bool(jumps(loop.body, ast.Break) or within(loop.body, ast.Return)))
+    is_lazy = not terms or isinstance(terms, ast.GeneratorExp)
+    if not is_lazy or builtin_over(code, stream, "sum") or takes_all(code, terms or stream.iterated):
+        return Turns([terms] if terms else [], stops_early=False)
+    return Turns(code.function.body, stops_early=True) if terms or code.builtin(stream.consumer) == "zip" else None
 
 
 def fix(stream: Stream, values: list[ast.expr], rewrite: Rewrite) -> None:
-    inlining = inlined(rewrite, stream)
-    items = [inlining.copy(value) for value in values]
-    container = rewrite.code.builtin(stream.consumer) if not stream.wrapper else ""
-    whole = stream.consumer if isinstance(stream.consumer, ast.Call) and container in ("list", "tuple") else stream.call
-    if container == "list":
-        display = rewrite.expression("[$items]", items=items)
-    else:
-        display = rewrite.expression("$items," if isinstance(stream.consumer, ast.Assign) else "($items,)", items=items)
+    code, inlining = rewrite.code, inlined(rewrite, stream)
+    whole, template = stream.call, "($items,)"
+    match user := code.parent(stream.call):
+        case ast.Call() if code.builtin(user) in _DISPLAYS:
+            whole, template = user, _DISPLAYS[code.builtin(user)]
+        case ast.Assign() if len(values) > 1:
+            template = "$items,"
+    display = rewrite.expression(template, items=[inlining.copy(value) for value in values])
     if inlining.setup:
-        hoist(
-            rewrite, whole, inlining.setup, display, pure=rewrite.code.is_pure(*stream.call.args, *stream.call.keywords)
-        )
+        hoist(rewrite, whole, inlining.setup, display, pure=code.is_pure(*stream.call.args, *stream.call.keywords))
     else:
         rewrite.replace(whole, display)
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from msfix.analysis.control import jumps, names_bound, number, position, within
+from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
@@ -15,7 +16,7 @@ from msfix.rewrite.inlining import Inlining
 from msfix.rewrite.pieces import Block
 from msfix.rule import Pattern, Problem
 
-from .early import may_fail, may_run_early
+from .early import may_fail, may_run_early, reads_variables_of
 from .expansion import inlined, require_indexable, start_with
 from .streams import MESSAGES, Stream, held, problem, streams
 
@@ -66,10 +67,7 @@ def fix(stream: Stream, holder: ast.Assign, steps: list[ast.Call], rewrite: Rewr
     if code.nodes(ast.Try):
         raise Refusal("a `try` may be waiting for the generator's end")
     cycle, inner = _cycle(inlining), inlining.reader.code
-    if within(cycle.prelude, ast.Subscript, ast.Raise, ast.Assert) or not may_run_early(
-        code, inner, cycle.prelude, steps
-    ):
-        raise Refusal(f"what `{stream.generator.name}` does before its loop cannot be done before the first step")
+    _check_opening(code, inner, cycle, steps)
     copy = partial(inlining.reader.block, changes=inlining.changes)
     opening, advance, count = _cursor(rewrite, inlining, cycle.loop)
     opening = inlining.setup + copy(cycle.prelude) + opening
@@ -101,6 +99,17 @@ def _cycle(inlining: Inlining) -> Cycle:
     raise Refusal(f"`{generator.name}` is stepped by hand, and is not one loop with one `yield`")
 
 
+def _check_opening(code: Proof, inner: Proof, cycle: Cycle, steps: list[ast.Call]) -> None:
+    """Python runs the prelude, and finds what a `for` iterates, only at the first step. Here that is done at once."""
+    source = [cycle.loop.iter] if isinstance(cycle.loop, ast.For) else []
+    is_fixed = all(map(inner.is_stable, within(source, ast.Name, ast.Attribute)))
+    can_raise = within(cycle.prelude, ast.Subscript, ast.Raise, ast.Assert)
+    if can_raise or not is_fixed or not may_run_early(code, inner, cycle.prelude, steps):
+        raise Refusal(f"what `{inner.scope.name}` does before its loop cannot be done before the first step")
+    if source and reads_variables_of(code, inner.function):
+        raise Refusal(f"`{inner.scope.name}` reads a variable that may change before the first step")
+
+
 def _cursor(rewrite: Rewrite, inlining: Inlining, loop: ast.While | ast.For) -> tuple[Block, Block, Block]:
     """What stands for the loop's header: at the start, and before and after each round.
 
@@ -108,7 +117,8 @@ def _cursor(rewrite: Rewrite, inlining: Inlining, loop: ast.While | ast.For) -> 
     """
     inner = inlining.reader.code
     if isinstance(loop, ast.While):
-        inner.require_pure(loop.test)
+        if names_bound(loop.test) or not inner.is_pure(loop.test):
+            raise Refusal(f"{inner.quote(loop.test)} does more than test whether the generator has ended")
         return [], [], []
     target, source = inlining.copy(loop.target), loop.iter
     if isinstance(source, ast.Call) and inner.external(source.func) in ("builtins.range", "itertools.count"):

@@ -81,8 +81,10 @@ def _define_twin(rewrite: Rewrite, name: str) -> None:
         return [Leave(rewrite.statements("return $value", value=value))]
 
     def for_statement(statement: ast.stmt) -> list[Part] | None:
-        is_yield = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Yield)
-        return returning(vars(statement)["value"].value) if is_yield else None
+        match statement:
+            case ast.Expr(ast.Yield(value)):
+                return returning(value)
+        return None
 
     parts = outline(rewrite, without_docstring(generator.body), for_statement)
     if others or generator.nodes(ast.YieldFrom) or not isinstance(generator.node, ast.FunctionDef):

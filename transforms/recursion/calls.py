@@ -17,7 +17,8 @@ def own_calls(code: Code) -> list[ast.Call]:
     calls = [code.call_of(node) for node, callee in code.graph.uses[function] if callee is function]
     if function.name == "construct" and function.receiver:
         calls += [call for call in code.nodes(ast.Call) if function.is_receiver(call.func)]
-    own = [call for call in dict.fromkeys(calls) if call and _is_on_same_object(code, call.func)]
+    same = (call for call in dict.fromkeys(calls) if call and _is_on_same_object(code, call.func))
+    own = [call for call in same if code.callee(call) in (function, None)]
     return [] if any(_walks_a_structure(code, call, deciding_tests(code, own)) for call in own) else own
 
 

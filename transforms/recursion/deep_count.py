@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.control import within
+from msfix.analysis.control import conditions_around, end_position, position, within
 from msfix.analysis.limits import call_depth_limit
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
@@ -16,18 +16,21 @@ from msfix.rule import Pattern, Problem
 from . import loops
 from .calls import ADVICE, MESSAGES, deciding_tests, own_calls, tensor_test
 
-# The compiler counts a branch as a call too, and so the code after an `if`.
-FEWEST_FRAMES, MOST_FRAMES = 2, 3
-
 
 def check(function: Function, code: Survey) -> Iterator[Problem]:
     calls = own_calls(code)
     if not calls or tensor_test(code, calls):
         return
-    depth = _depth(code, calls)
-    if depth and depth * MOST_FRAMES > (limit := call_depth_limit(code)):
+    depth, frames = _depth(code, calls), min(_frames(function, call) for call in calls)
+    if depth and depth * frames >= call_depth_limit(code):
         message = f"`{function.name}` calls itself more deeply than the call depth limit allows."
-        yield Problem(calls[0], message, partial(fix, calls), certain=depth * FEWEST_FRAMES >= limit)
+        yield Problem(calls[0], message, partial(fix, calls), certain=False)
+
+
+def _frames(function: Function, call: ast.Call) -> int:
+    """The compiler counts a branch as a call too, and so the code after an `if`."""
+    earlier = [each for each in function.nodes(ast.If) if end_position(each) <= position(call)]
+    return 1 + len(list(conditions_around(function, call))) + 2 * len(earlier)
 
 
 def _depth(code: Survey, calls: list[ast.Call]) -> float:

@@ -26,8 +26,7 @@ def check_calls(code: Proof, calls: list[ast.Call]) -> None:
     if function.is_generator:
         raise Refusal("it is a generator")
     for call in calls:
-        if code.require_callee(call) is not function:
-            raise Refusal(f"{code.quote(call.func)} may be another function")
+        code.require_callee(call)
         if function.is_receiver(call.func) and any(map(code.names.mentions, _WRAPPERS)):
             code.assume("This assumes that the Cell has no hook or cast, which would run once and not on each level.")
 

@@ -30,9 +30,18 @@ def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None] | None:
         return None
     for operator in (ast.Add(), ast.Mult()):
         terms = _terms(step, levels.call, operator)
-        if terms and all(is_integer(code, each) for each in (base, *terms)) and code.is_pure(*recursion.decision):
+        if terms and _reorders_exactly(code, levels, base, terms) and code.is_pure(*recursion.decision):
             return partial(_write, levels, base, operator)
     return None
+
+
+def _reorders_exactly(code: Proof, levels: Levels, base: ast.expr, terms: list[ast.expr]) -> bool:
+    """Integers wrap round in their dtype, so each partial result must keep the dtype that it had."""
+    if not all(is_integer(code, each) for each in (base, *terms)):
+        return False
+    dtypes = [{value.dtype for value in code.proved(each) if value.dtype} for each in (base, *terms)]
+    comes_last = names_read(base) & levels.recursion.changing
+    return len(set[str]().union(*dtypes)) < 2 or (not comes_last and all(len(each) < 2 for each in dtypes))
 
 
 def _terms(node: ast.expr, call: ast.Call, operator: ast.operator) -> list[ast.expr] | None:
