@@ -40,10 +40,6 @@ def side_effect(code: "Code", nodes: Iterable[ast.AST], harmless: Iterable[Scope
     return None
 
 
-def is_pure(code: "Code", *nodes: ast.AST) -> bool:
-    return side_effect(code, nodes) is None
-
-
 def _has_effect(code: "Code", function: Function, passed: set[Scope]) -> bool:
     """Whether a function, or any that it leads to, has an effect of its own."""
     pending: list[Step] = [function]

@@ -161,9 +161,6 @@ class Flow:
     def is_bound_before(self, statement: ast.stmt, name: str) -> bool:
         return None not in self._select(self._before[statement], name)
 
-    def may_be_unbound_after(self, statement: ast.stmt, name: str) -> bool:
-        return None in self._select(self._after[statement], name)
-
     def each_round(self, loop: Loop, name: str) -> list[Binding]:
         """The bindings that a name may have as a round of a loop starts."""
         return list(filter(None, self._select(self._heads[loop], name)))
