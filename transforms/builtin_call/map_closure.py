@@ -7,17 +7,14 @@ from functools import partial
 from msfix.analysis.control import names_read, within
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
-from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler, since
 from msfix.errors import Refusal
-from msfix.graph.scopes import Function
+from msfix.graph.scopes import Binding, Function
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Hole
 from msfix.rule import Pattern, Problem
 
 from .measured import calls
-
-_CONSTANTS = (*NUMBERS, Kind.BOOL, Kind.STRING, Kind.NONE)
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
@@ -26,13 +23,22 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     inner = [each for each in code.resolve(call.args[0]) if isinstance(each, Function) and each.parent is code.scope]
     captured = {name for each in inner for name in names_read(each.node) - each.bindings.keys()}
     variables = captured & code.scope.bindings.keys() - {code.function.receiver}
-    held = [code.likely_held(code.scope.bindings[name]) for name in sorted(variables)]
+    bindings = [code.scope.bindings[name] for name in sorted(variables)]
+    held = [code.likely_held(each) for each in bindings if not _is_fixed(each)]
     message = "`map` does not take a function that reads the variables around it."
-    if not all(each.are(*_CONSTANTS) for each in held):
+    if held:
         is_certain = any(each.is_tensor or each.items.is_tensor for each in held)
         yield Problem(call, message, partial(fix, call), certain=is_certain)
     elif code.function.receiver in captured:
         yield Problem(call, message, partial(fix, call), fails=since("2.5") | Compiler.STRICT, certain=False)
+
+
+def _is_fixed(bindings: list[Binding]) -> bool:
+    """The compiler writes a literal, or another function, straight into the closure."""
+    match [each.statement for each in bindings]:
+        case [ast.Assign([ast.Name()], ast.Constant()) | ast.FunctionDef()]:
+            return not isinstance(bindings[0].node, ast.arg)
+    return False
 
 
 def fix(call: ast.Call, rewrite: Rewrite) -> None:

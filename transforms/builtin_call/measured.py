@@ -33,7 +33,9 @@ def failing(code: Code, call: ast.Call) -> Compiler:
 
 
 def mentions_tensor(code: Code, node: ast.expr) -> bool:
-    return any(code.likely(name).is_tensor for name in within(node, ast.Name))
+    measured = (each.value for each in within(node, ast.Attribute) if each.attr in ("shape", "ndim"))
+    is_measured = any(isinstance(each, ast.Name) and code.flow.is_local(each) for each in measured)
+    return is_measured or any(code.likely(name).is_tensor for name in within(node, ast.Name))
 
 
 def _sorts(code: Code, argument: ast.expr) -> set[str]:
