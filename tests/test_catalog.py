@@ -100,11 +100,14 @@ def test_a_file_that_has_only_the_functional_module_gets_no_name_that_it_lacks()
     assert lacking({"mindspore.ops.functional.constexpr"}, "2.0")
 
 
-def test_every_template_calls_only_what_every_version_has():
-    """This reaches the templates that no fixture does."""
-    texts = [path.read_text("utf-8") for folder in ("msfix", "transforms") for path in (ROOT / folder).rglob("*.py")]
+@pytest.mark.parametrize(
+    ("folder", "target"), [("transforms", "1.9"), ("msfix/rewrite", "1.9"), ("msfix/verify", "2.10")]
+)
+def test_every_template_calls_only_what_lasts(folder, target):
+    """This reaches the templates that no fixture does. A repair under --verify is tried on the user's version."""
+    texts = [path.read_text("utf-8") for path in (ROOT / folder).rglob("*.py")]
     strings = (node.value for text in texts for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant))
     templates = [each for each in strings if isinstance(each, str) and re.search(r"\$\w", each)]
     names = {name for each in templates for name in re.findall(r"\bmindspore(?:\.\w+)+", each)}
-    assert "mindspore.ops.assign" in names
-    assert not lacking(names, "1.9")
+    assert names
+    assert not lacking(names, target)

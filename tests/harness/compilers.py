@@ -43,6 +43,8 @@ class Target(NamedTuple):
 
 NEWEST, OLDEST = Target("2.10"), Target("1.9")
 TARGETS = [NEWEST, Target("2.10", "strict"), Target("2.7"), Target("2.5"), Target("2.0"), OLDEST]
+# Versions that CI has no time for, such as "2.8 2.9".
+TARGETS += map(Target, os.environ.get("MSFIX_MORE_TARGETS", "").split())
 _answers = {}
 
 

@@ -14,7 +14,10 @@ from .measured import calls, failing
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if calls(code, call, "divmod") and len(call.args) == 2:
-        yield Problem(call, "This target does not support `divmod`.", partial(fix, call), fails=failing(code, call))
+        fails = failing(code, call)
+        # 2.0 makes the call, but gives a Tensor that cannot be unpacked.
+        warns = Compiler.V2_0 if fails else Compiler(0)
+        yield Problem(call, "This target does not support `divmod`.", partial(fix, call), fails=fails, warns=warns)
 
 
 def fix(call: ast.Call, rewrite: Rewrite) -> None:

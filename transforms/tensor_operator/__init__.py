@@ -2,13 +2,14 @@
 
 from msfix.rule import Rule
 
-from . import flags, masks, matrix_product
+from . import flags, int_division, masks, matrix_product
 
 RULE = Rule(
     name="tensor-operator",
-    summary="`^` on Python flags, `@`, or `&`, `|` and `^` on boolean Tensors",
+    summary="`^` on Python flags, and the operators that 1.9 lacks or gets wrong",
     explanation="The compiler takes `^` on two Python flags for the operator of integers, and 1.9 does that with `&` "
-    "and `|` too. 1.9 also has no `@`, and none of the three for boolean Tensors, in either mode.",
+    "and `|` too. 1.9 also has no `@`, and none of the three for boolean Tensors, in either mode. "
+    "Its `/` on two Python ints silently drops the fraction.",
     symptom="Unsupported input type. For BitXor, only integer types are supported",
-    patterns=(flags.PATTERN, masks.PATTERN, matrix_product.PATTERN),
+    patterns=(flags.PATTERN, masks.PATTERN, matrix_product.PATTERN, int_division.PATTERN),
 )
