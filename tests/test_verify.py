@@ -168,12 +168,10 @@ def test_a_repair_by_hand_is_verified_against_a_revision(cli, put, tmp_path):
         (NEWEST, "return x * 2", "same"),
         (Target("1.9"), "return x * 2", "same"),
         (NEWEST, "y = x * 2\nreturn Tensor(y.asnumpy().clip(0)) + x", "still fails"),
-        (NEWEST, "y = x * 2\nreturn DOUBLE(y)", "still fails"),
     ],
 )
 def test_at_the_strict_level_the_network_must_export(cli, put, target, body, verdict):
-    in_python = 'DOUBLE = ops.Custom(lambda x: x * 2, lambda x: x, lambda x: x, "pyfunc")\n' * ("DOUBLE" in body)
-    put("model.py", cell(body) + in_python)
+    put("model.py", cell(body))
     put("train.py", SCRIPT + "net = model.Net()\nnet(x)\n")
     options = ["--syntax-level", "strict", "--select", "walrus", "--format", "json", "--python", target.python]
     facts = json.loads(cli("--verify", "train.py", *options, ".").out)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import os
 from types import FrameType
@@ -11,7 +12,7 @@ import mindspore
 # The compiler reads none of these: it calls them, or never meets them.
 NEVER_COMPILED = {"__init__", "__post_init__", "__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__"}
 
-CELL_METHODS = {name for name in vars(mindspore.nn.Cell) if "construct" not in name} - NEVER_COMPILED - {"bprop"}
+CELL_METHODS = {name for name in vars(mindspore.nn.Cell) if "construct" not in name} - {"bprop"}
 
 
 class Ownership:
@@ -53,16 +54,20 @@ def runs_in_python(frame: FrameType) -> bool:
     name = frame.f_code.co_name
     if name == "__call__":
         return isinstance(frame.f_locals.get("self"), mindspore.ops.Primitive)
-    if name in CELL_METHODS and frame.f_back and _package(frame.f_back) == "mindspore":
-        return _package(frame) not in ("mindspore", __package__) and _is_cell_method(frame)
-    return name in NEVER_COMPILED or name == "_find_and_load" or _is_inherited_property(frame)
-
-
-def _is_inherited_property(frame: FrameType) -> bool:
-    if frame.f_code.co_argcount != 1 or _package(frame) == "mindspore":
+    if name in NEVER_COMPILED or name == "_find_and_load":
+        return True
+    if not frame.f_code.co_argcount or _package(frame) in ("mindspore", __package__):
         return False
-    owner, name = type(frame.f_locals.get("self")), frame.f_code.co_name
+    owner = type(frame.f_locals.get(frame.f_code.co_varnames[0]))
+    if frame.f_back and _package(frame.f_back) == "mindspore" and frame.f_code in _replaced_cell_methods(owner):
+        return True
     return name not in vars(owner) and isinstance(getattr(owner, name, None), property)
+
+
+@functools.lru_cache(maxsize=None)
+def _replaced_cell_methods(owner: type) -> frozenset[object]:
+    names = CELL_METHODS if issubclass(owner, mindspore.nn.Cell) else ()
+    return frozenset(getattr(getattr(owner, name, None), "__code__", None) for name in names)
 
 
 def _is_cell_method(frame: FrameType) -> bool:
