@@ -41,7 +41,8 @@ def dynamic_loops(code: Code) -> list[Dynamic]:
 def _dynamic_loops(code: Code) -> list[Dynamic]:
     """A number that several of them carry is a Tensor for all once the first is repaired."""
     found, taken = [], set[Binding]()
-    for loop in sorted([*code.nodes(ast.While), *code.nodes(ast.For)], key=position):
+    loops: list[Loop] = [*code.nodes(ast.While), *code.nodes(ast.For)]
+    for loop in sorted(loops, key=position):
         if bound := _tensor_bound(code, loop):
             numbers = carried_numbers(code, loop)
             first = {name: inside for name, inside in numbers.items() if taken.isdisjoint(code.flow.before(loop, name))}

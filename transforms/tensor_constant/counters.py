@@ -190,9 +190,9 @@ class Counters:
                 self._updates[update] = None
         for update in self._updates:
             write_out(rewrite, update, self.changes)
-        for node, new in self.changes.items():
-            if not any(around in self.changes or around in self._updates for around in code.scope.ancestors(node)):
-                rewrite.replace(node, rewrite.copy(new))
+        for old, new in self.changes.items():
+            if not any(around in self.changes or around in self._updates for around in code.scope.ancestors(old)):
+                rewrite.replace(old, rewrite.copy(new))
 
     def _other_numbers(self) -> list[Binding]:
         """The numbers that reach a read of a counter by another way, and so must be Tensors as well."""

@@ -8,6 +8,7 @@ from msfix.analysis.control import names_read
 from msfix.analysis.joins import JOIN_MESSAGES, Join, Side, joins
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
+from msfix.compilers import Compiler, between
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
@@ -66,5 +67,7 @@ PATTERN = Pattern(
     check=check,
     advice="Give both sides a Tensor of one shape and dtype, such as ops.zeros_like(x), or move what is done with the "
     "value into the branches.",
+    # 2.5 compiles what follows a branch once for each side, where it can.
+    fails=Compiler.ALL & ~between("2.1", "2.6"),
     messages=JOIN_MESSAGES,
 )
