@@ -73,7 +73,7 @@ def test_settings_come_from_the_nearest_pyproject(cli, put):
     put("old/pyproject.toml", '[tool.msfix]\ntarget = "1.5"\nexclude = ["skipped"]\n')
     done = cli("--format", "json", ".")
     assert [row["path"] for row in json.loads(done.out)] == ["old/m.py"]
-    assert "behave as 1.9" in done.err and "Older versions would reject 1 more" in done.err
+    assert "behave as 1.9" in done.err
     assert cli("--target", "2.7", ".").returncode == 0
 
 

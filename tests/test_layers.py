@@ -25,9 +25,10 @@ def imports():
     for path in [*ROOT.glob("msfix/**/*.py"), *ROOT.glob("transforms/**/*.py")]:
         parts = ["msfix", *(part for part in path.relative_to(ROOT).with_suffix("").parts if part != "msfix")]
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module and parts[1] != "__init__":
-                used = resolve_name("." * node.level + node.module, ".".join(parts[:-1])).split(".")
-                yield from [(parts, used)] if used[0] == "msfix" else []
+            if isinstance(node, ast.ImportFrom) and parts[1] != "__init__":
+                module = resolve_name("." * node.level + (node.module or ""), ".".join(parts[:-1])).split(".")
+                if module[0] == "msfix":
+                    yield from ((parts, [*module, alias.name]) for alias in node.names if alias.name != "__version__")
 
 
 def test_nothing_points_back():
