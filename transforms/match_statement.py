@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from msfix.analysis.control import names_bound, names_read, within
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
@@ -26,7 +27,9 @@ def fix(statement: ast.Match, rewrite: Rewrite) -> None:
     code, cases = rewrite.code, statement.cases
     subject: Hole = statement.subject
     setup: Block = []
-    if not code.is_stable(statement.subject) or not code.is_pure(*(case.guard for case in cases if case.guard)):
+    guards = [case.guard for case in cases if case.guard]
+    rebound = names_bound(guards) | {each.name for each in within(statement, ast.MatchAs)}
+    if not code.is_stable(statement.subject) or not code.is_pure(*guards) or rebound & names_read(statement.subject):
         subject = rewrite.fresh("subject")
         setup = rewrite.assignment([subject], statement.subject)
     chain: Block = []
@@ -34,10 +37,9 @@ def fix(statement: ast.Match, rewrite: Rewrite) -> None:
     for case, above in reversed(list(zip(cases, lines_above, strict=False))):
         body = rewrite.notes_between(above, case.body[0]) + rewrite.block(case.body)
         match case:
-            case ast.match_case(ast.MatchAs(None, name), None):
-                chain = rewrite.assignment([name], subject) + body if name else body
-            case ast.match_case(ast.MatchAs(None, None), guard):
-                chain = rewrite.statements(_CASE, test=guard, body=body, others=chain)
+            case ast.match_case(ast.MatchAs(None, name), guard):
+                capture = rewrite.assignment([name], subject) if name else []
+                chain = capture + (rewrite.statements(_CASE, test=guard, body=body, others=chain) if guard else body)
             case ast.match_case(pattern, guard):
                 tests: list[Hole] = [_test(rewrite, pattern, subject), *filter(None, [guard])]
                 chain = rewrite.statements(_CASE, test=rewrite.joined(ast.And(), tests), body=body, others=chain)

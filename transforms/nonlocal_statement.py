@@ -55,6 +55,8 @@ def _owner(code: Proof, shared: set[str]) -> Function:
     is_plain = isinstance(function.node, ast.FunctionDef) and len(outer.bindings[function.name]) == 1
     if not is_plain or function.decorators or seen & {*shared, function.name} or function.name in code.flow.reads:
         raise Refusal("another closure, a decorator or recursion is involved")
+    if function.nodes(ast.Try, ast.TryStar) or outer.nodes(ast.Try, ast.TryStar, ast.With):
+        raise Refusal("an exception would keep the new value from being returned")
     return outer
 
 

@@ -17,6 +17,12 @@ _NESTED = """
         if $others:
             $body
 """
+_LOOP = """
+    while $first:
+        if $is_over:
+            break
+        $body
+"""
 
 
 def check(walrus: ast.NamedExpr, code: Survey) -> Iterator[Problem]:
@@ -30,6 +36,8 @@ def fix(walrus: ast.NamedExpr, rewrite: Rewrite) -> None:
     match statement := scope.statement_of(walrus):
         case ast.If(ast.BoolOp(ast.And(), [first, *others]), body, []) if not scope.contains(first, walrus):
             rewrite.replace(statement, _NESTED, first=first, others=rewrite.joined(ast.And(), others), body=body)
+        case ast.While(ast.BoolOp(ast.And(), [first, second]), body, []) if scope.contains(second, walrus):
+            rewrite.replace(statement, _LOOP, first=first, is_over=rewrite.negation(second), body=body)
         case _:
             hoist(rewrite, walrus, rewrite.assignment([walrus.target], walrus.value), walrus.target.id)
 

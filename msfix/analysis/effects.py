@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from .. import catalog
@@ -11,6 +11,7 @@ from ..graph.referents import Expression, External, Instance, Referent, is_none
 from ..graph.scopes import Binding, Class, Function, Module, Scope
 from .aliases import access_path, is_fresh, origins, shared_at
 from .callees import SEQUENTIAL, builds_operator, outside_name
+from .control import within
 from .evidence import PROVED
 from .guards import ARRAY_ATTRIBUTES, TENSOR_ATTRIBUTES
 from .values import NUMBERS, Kind, Value
@@ -38,6 +39,12 @@ def side_effect(code: "Code", nodes: Iterable[ast.AST], harmless: Iterable[Scope
         if step is None or _has_effect(code, step, passed):
             return node
     return None
+
+
+def changes_nothing(code: "Code", nodes: Iterable[ast.AST], but: Collection[ast.AST] = ()) -> bool:
+    """Stricter than pure: the code does not even change a buffer or list of its own, which another may hold by then."""
+    suspects = within(nodes, ast.Call, ast.AugAssign, ast.Subscript, ast.Attribute)
+    return all(side_effect(code, [each]) is not each for each in suspects if each not in but)
 
 
 def _has_effect(code: "Code", function: Function, passed: set[Scope]) -> bool:

@@ -117,6 +117,7 @@ class Flow:
             finished = self._bind(loop, head)
         else:
             finished = self._as_unbound_as(head, repeated) if _is_never_empty(loop.iter) else head
+            broken = self._as_unbound_as(head, broken)
         return self._block(loop.orelse, finished) | broken
 
     def _as_unbound_as(self, head: int, state: int) -> int:

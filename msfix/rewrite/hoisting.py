@@ -6,6 +6,7 @@ from collections.abc import Iterator, Set
 from ..analysis.code import Code
 from ..analysis.control import end_position, may_follow, names_bound, names_read, position, within
 from ..analysis.proof import Proof
+from ..analysis.values import Kind
 from ..errors import Refusal
 from ..graph.scopes import COMPREHENSIONS, Comprehension
 from .editor import Rewrite
@@ -88,8 +89,9 @@ def hoist(
     """
     code = rewrite.code
     statement = statement_for(code, node)
-    check_order(code, node, statement, code.is_pure(node) if pure is None else pure, rebinds, is_private)
-    if guards := list(_guards(rewrite, node, statement)):
+    pure = code.is_pure(node) if pure is None else pure
+    check_order(code, node, statement, pure, rebinds, is_private)
+    if guards := list(_guards(rewrite, node, statement, is_harmless=pure or is_private)):
         preparation = rewrite.statements(
             "$placeholder\nif $test:\n    $preparation",
             placeholder=_placeholder(rewrite, statement, result) if isinstance(result, str) else [],
@@ -165,8 +167,8 @@ def evaluated_before(code: Proof, node: ast.AST, statement: ast.AST) -> Iterator
         node = parent
 
 
-def _guards(rewrite: Rewrite, node: ast.AST, statement: ast.stmt) -> Iterator[Expression]:
-    """The tests, innermost first, that must hold for a short circuit to reach `node`."""
+def _guards(rewrite: Rewrite, node: ast.AST, statement: ast.stmt, is_harmless: bool) -> Iterator[Expression]:
+    """The tests, innermost first, that must hold for a short circuit to reach `node`. They are evaluated twice."""
     code = rewrite.code
     while node is not statement:
         tests: list[tuple[ast.expr, bool]] = []
@@ -183,16 +185,24 @@ def _guards(rewrite: Rewrite, node: ast.AST, statement: ast.stmt) -> Iterator[Ex
         for test, holds in tests:
             if code.is_tensor_test(test) or not code.is_pure(test) or names_bound(test):
                 raise Refusal(f"whether it is evaluated depends on {code.quote(test)}")
+            if not is_harmless:
+                _require_fixed_truth(code, test)
             yield rewrite.copy(test) if holds else rewrite.negation(test)
         node = parent
 
 
+def _require_fixed_truth(code: Proof, test: ast.expr) -> None:
+    """In `stack and (top := stack.pop())` the variable keeps its list, and yet turns false."""
+    if code.likely(test).may_be(Kind.SEQUENCE, Kind.DICT) and not code.proved(test).is_a("tuple"):
+        raise Refusal(f"it may empty or fill {code.quote(test)}, which decides whether it is evaluated")
+    if not code.proved(test).is_known:
+        code.assume(f"This assumes that {code.quote(test)} is no container that the call after it empties or fills.")
+
+
 def _placeholder(rewrite: Rewrite, statement: ast.stmt, name: str) -> Block:
-    """The compiler wants a name bound on every path, but a value that it may have already must stay."""
+    """The compiler wants a name bound on every path. One that may have a value already is left to unbound-name."""
     code = rewrite.code
     bindings = code.scope.bindings.get(name, [])
-    if bindings and code.flow.is_bound_before(statement, name):
-        return []
     if name in code.scope.outer_names or any(may_follow(code.scope, each.node, statement) for each in bindings):
-        raise Refusal(f"`{name}` may hold an earlier value, or none")
+        return []
     return rewrite.statements("$name = None", name=name)

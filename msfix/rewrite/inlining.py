@@ -56,6 +56,8 @@ class Inlining:
             raise Refusal(f"`{callee.name}` has a decorator or is async")
         if within(callee.body, *DEFINITIONS, ast.Lambda, ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom):
             raise Refusal(f"`{callee.name}` holds a definition, an import or a `global`")
+        if any(not isinstance(each.node, ast.Name | ast.arg) for found in callee.bindings.values() for each in found):
+            raise Refusal(f"`{callee.name}` binds a name in an `except` or a `case`")
         words = [node.attr for node in callee.nodes(ast.Attribute)] + [node.id for node in callee.nodes(ast.Name)]
         needs_class = "super" in words or any(word.startswith("__") and not word.endswith("__") for word in words)
         if needs_class and self.reader.code.owner is not self.caller.code.owner:

@@ -34,12 +34,19 @@ def moves(code: Code, call: ast.Call) -> Moves:
         raise Refusal("its arguments are passed with * or **")
     for name, default in function.defaults.items():
         if name not in given:
-            found = function.lookup(default.id) if isinstance(default, ast.Name) else []
-            is_global = len(found) == 1 and not found[0].scope.parent
-            if not (is_global or isinstance(default, ast.Constant) or number(default) is not None):
+            if not _may_be_read_again(code, default):
                 raise Refusal(f"the default of `{name}` is computed once, where the function is defined")
             given[name] = default
     return {name: value for name, value in given.items() if getattr(value, "id", None) != name}
+
+
+def _may_be_read_again(code: Code, default: ast.expr) -> bool:
+    """Whether a default is a literal, or a global that keeps its first value."""
+    if not isinstance(default, ast.Name):
+        return isinstance(default, ast.Constant) or number(default) is not None
+    found = code.scope.lookup(default.id)
+    is_hidden = any(default.id in scope.bindings for scope in code.scope.enclosing() if scope.parent)
+    return len(found) == 1 and not is_hidden and code.is_stable(default)
 
 
 def update(rewrite: Rewrite, moved: Moves, changes: Changes | None = None) -> Block:

@@ -28,6 +28,8 @@ def check(test: ast.Compare, code: Survey) -> Iterator[Problem]:
 def fix(test: ast.Compare, rewrite: Rewrite) -> None:
     code = rewrite.code
     left, middle, *others = test.left, *test.comparators
+    if within(test.comparators[:-1], ast.NamedExpr):
+        raise Refusal("its middle holds a `:=`, which would run twice")
     code.require_pure(*others[:-1])
     is_costly = any(not code.builtin(call) for call in within(middle, ast.Call))
     if code.is_pure(middle) and not (is_costly and can_hoist(code, test) and code.is_pure(left)):

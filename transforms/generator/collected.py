@@ -3,7 +3,9 @@
 import ast
 from collections.abc import Iterator
 from functools import partial
+from math import inf, prod
 
+from msfix.analysis.effects import changes_nothing
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
@@ -13,9 +15,11 @@ from msfix.rewrite.hoisting import hoist, loop_names, result_name, store_item
 from msfix.rewrite.pieces import Block, Expression
 from msfix.rule import Pattern, Problem
 
-from .early import changes_nothing, may_fail, may_run_early
+from .early import may_fail, may_run_early
 from .expansion import Consumer, check_length, clauses, expand
 from .streams import MESSAGES, Stream, comprehension_over, problem, streams, takes_all
+
+_FEW_VALUES = 16
 
 
 def check(function: Function, code: Survey) -> Iterator[Problem]:
@@ -58,6 +62,15 @@ def _check_running_ahead(code: Proof, stream: Stream) -> None:
         raise Refusal(f"`zip` takes turns with another generator, and `{generator.name}` may fail if it runs ahead")
     if not changes_nothing(inner, generator.body) or not may_run_early(code, inner, generator.body, [stream.consumer]):
         raise Refusal("`zip` takes turns with another generator, and there are side effects")
+    if prod(_rounds(inner, loop) for loop in generator.nodes(ast.For)) > _FEW_VALUES:
+        code.assume(f"`{generator.name}` now runs to its end, which costs more if `zip` stopped much earlier.")
+
+
+def _rounds(code: Proof, loop: ast.For) -> float:
+    match loop.iter:
+        case ast.Call(_, [count]) if code.builtin(loop.iter) == "range":
+            return max(code.proved(count).constants, default=inf)
+    return code.proved(loop.iter).length or inf
 
 
 PATTERN = Pattern(

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 
 from msfix.analysis.code import Code
 from msfix.analysis.control import names_read, number, within
-from msfix.analysis.effects import side_effect
+from msfix.analysis.effects import changes_nothing
 from msfix.analysis.proof import Proof
 from msfix.graph.scopes import Function
-
-_MAY_CHANGE_STATE = (ast.Call, ast.AugAssign, ast.Subscript, ast.Attribute)
 
 
 def may_fail(code: Code, nodes: Sequence[ast.AST]) -> bool:
@@ -21,7 +19,7 @@ def may_fail(code: Code, nodes: Sequence[ast.AST]) -> bool:
     return divides or bool(calls or within(nodes, ast.Subscript, ast.Raise, ast.Assert, ast.While, ast.YieldFrom))
 
 
-def may_run_early(code: Proof, inner: Proof, statements: Sequence[ast.stmt], takers: Sequence[ast.AST]) -> bool:
+def may_run_early(code: Proof, inner: Proof, statements: Sequence[ast.AST], takers: Sequence[ast.AST]) -> bool:
     """Whether part of a generator gives the same before its consumer's code as after it. `takers` ask for values."""
     if not statements:
         return True
@@ -36,12 +34,6 @@ def may_run_early(code: Proof, inner: Proof, statements: Sequence[ast.stmt], tak
 def _is_only_a_path(code: Code, node: ast.expr) -> bool:
     """Whether a node is the `self` of `self.rate`, or a function such as `range` or `math.cos`."""
     return isinstance(code.parent(node), ast.Attribute) or code.external(node).startswith(("builtins.", "math."))
-
-
-def changes_nothing(code: Code, nodes: Sequence[ast.AST], but: Sequence[ast.AST] = ()) -> bool:
-    """Stricter than pure: the code does not even change a buffer or list of its own, which another may hold by then."""
-    suspects = (each for each in within(nodes, *_MAY_CHANGE_STATE) if each not in but)
-    return all(side_effect(code, [each]) is not each for each in suspects)
 
 
 def reads_variables_of(code: Code, generator: Function) -> bool:

@@ -99,7 +99,7 @@ def expand(rewrite: Rewrite, stream: Stream, consumer: Consumer) -> Expansion:
     if stream.wrapper and rewrite.code.builtin(stream.wrapper) == "enumerate":
         consumer, after = _enumerated(rewrite, stream.wrapper, consumer)
     elif stream.wrapper:
-        consumer, before, after = _zipped(rewrite, stream.wrapper, stream.values, consumer)
+        consumer, before, after = _zipped(rewrite, stream.wrapper, stream, consumer)
     shared = {} if stream.holder else _shared_variable(stream.generator, consumer)
     inlining = inlined(rewrite, stream, consumer.rebound, shared)
 
@@ -156,12 +156,12 @@ def _enumerated(rewrite: Rewrite, wrapper: ast.Call, consumer: Consumer) -> tupl
     return consumer._replace(body=_then(consumer, count)), rewrite.assignment([index], start if is_given else 0)
 
 
-def _zipped(rewrite: Rewrite, wrapper: ast.Call, values: ast.expr, consumer: Consumer) -> tuple[Consumer, Block, Block]:
+def _zipped(rewrite: Rewrite, wrapper: ast.Call, stream: Stream, consumer: Consumer) -> tuple[Consumer, Block, Block]:
     """The consumer with an index into the other sequences, and what is set up before and after the generator.
 
     `zip` asks its arguments from left to right, and stops at the first that has run out.
     """
-    code, place = rewrite.code, wrapper.args.index(values)
+    code, place = rewrite.code, wrapper.args.index(stream.values)
     if wrapper.keywords:
         raise Refusal("`zip` is given a keyword")
     index = rewrite.fresh("index", "position")
@@ -188,7 +188,7 @@ def _zipped(rewrite: Rewrite, wrapper: ast.Call, values: ast.expr, consumer: Con
             waiting, value = rewrite.assignment([item], value), item
         return [*waiting, *stop_at_end(right), *consumer.take(_tuple(rewrite, [*items(left), value, *items(right)]))]
 
-    is_pure = code.is_pure(values)
+    is_pure = code.is_pure(stream.call)
     body = _then(consumer, [*rewrite.statements("$index = $index + 1", index=index), *stop_at_end(left)])
     zipped = Consumer(take, body, consumer.rebound, opening=stop_at_end(left))
     return zipped, before, after + rewrite.assignment([index], 0)

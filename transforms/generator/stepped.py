@@ -76,7 +76,8 @@ def fix(stream: Stream, holder: ast.Assign, steps: list[ast.Call], rewrite: Rewr
         started = rewrite.fresh("started")
         opening += rewrite.assignment([started], False)
     start_with(rewrite, holder, opening)
-    for step in sorted(steps, key=position, reverse=True):
+    is_private = may_run_early(code, inner, cycle.loop.body, steps) and not _share_a_loop_test(code, steps)
+    for step in sorted(steps, key=position):
         result = result_name(rewrite, step, "value", f"{stream.generator.name.strip('_')}_value")
         preparation = rewrite.statements(
             STEP_THAT_WAITS if started else STEP,
@@ -86,7 +87,12 @@ def fix(stream: Stream, holder: ast.Assign, steps: list[ast.Call], rewrite: Rewr
             value=inlining.copy(cycle.value),
             after=copy(cycle.after) + count,
         )
-        hoist(rewrite, step, preparation, result, pure=inner.is_pure(*cycle.loop.body))
+        hoist(rewrite, step, preparation, result, pure=inner.is_pure(*cycle.loop.body), is_private=is_private)
+
+
+def _share_a_loop_test(code: Proof, steps: list[ast.Call]) -> bool:
+    loops = [each for each in map(code.scope.statement_of, steps) if isinstance(each, ast.While)]
+    return len(set(loops)) < len(loops)
 
 
 def _cycle(inlining: Inlining) -> Cycle:
@@ -104,7 +110,8 @@ def _check_opening(code: Proof, inner: Proof, cycle: Cycle, steps: list[ast.Call
     source = [cycle.loop.iter] if isinstance(cycle.loop, ast.For) else []
     is_fixed = all(map(inner.is_stable, within(source, ast.Name, ast.Attribute)))
     can_raise = within(cycle.prelude, ast.Subscript, ast.Raise, ast.Assert)
-    if can_raise or not is_fixed or not may_run_early(code, inner, cycle.prelude, steps):
+    computed = [each for each in source if not isinstance(each, ast.Name | ast.Attribute)]
+    if can_raise or not is_fixed or not may_run_early(code, inner, [*cycle.prelude, *computed], steps):
         raise Refusal(f"what `{inner.scope.name}` does before its loop cannot be done before the first step")
     if source and reads_variables_of(code, inner.function):
         raise Refusal(f"`{inner.scope.name}` reads a variable that may change before the first step")

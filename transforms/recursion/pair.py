@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from msfix.analysis.control import names_read, within
+from msfix.analysis.effects import changes_nothing
 from msfix.analysis.proof import Proof
 from msfix.analysis.values import COMPARISONS
 from msfix.errors import Refusal
@@ -47,6 +48,8 @@ def plan(code: Proof, recursion: Recursion) -> Callable[[Rewrite], None]:
         raise Refusal("its two calls differ in more than `n - 1` and `n - 2`")
     if not code.is_pure(*recursion.decision):
         raise Refusal("it has side effects, and a loop would run them fewer times")
+    if not changes_nothing(code, nodes_of(recursion.rest)):
+        raise Refusal("it changes a value in place, and a loop would use that value twice")
     (nearer, move), (farther, _) = calls[-1], calls[-2]
     return partial(_write, recursion, move, nearer, farther, *_lowest_cases(code, recursion, counter, move))
 

@@ -41,6 +41,11 @@ def sole_value(body: Body) -> ast.expr | None:
     return None
 
 
+def _is_fixed_number(code: Proof, value: ast.expr) -> bool:
+    found = code.proved(value)
+    return found.is_number and (found.constant is not None or code.is_stable(value))
+
+
 class Recursion:
     def __init__(self, code: Code, calls: list[ast.Call]) -> None:
         self.function, self.calls = code.function, calls
@@ -144,7 +149,7 @@ class Recursion:
         bound, varying = names_bound(self.prelude), names_bound(self.decision) | self.changing
         if (names_read(self.prelude) | bound) & varying or bound & self.parameters:
             return False
-        is_plain = all(isinstance(each, ast.Assign) and code.proved(each.value).is_number for each in self.prelude)
+        is_plain = all(isinstance(each, ast.Assign) and _is_fixed_number(code, each.value) for each in self.prelude)
         has_lists = within(self.prelude, ast.List, ast.Dict, ast.Set, *COMPREHENSIONS)
         return code.is_pure(*self.prelude) and (is_plain or (code.is_pure(*self.decision) and not has_lists))
 

@@ -24,6 +24,11 @@ def check(star: ast.Starred, code: Survey) -> Iterator[Problem]:
 def fix(target: ast.Tuple | ast.List, star: ast.Starred, rewrite: Rewrite) -> None:
     code = rewrite.code
     statement = code.parent(target)
+    if isinstance(statement, ast.For):
+        parts = rewrite.fresh("parts")
+        rewrite.insert_before(statement.body[0], rewrite.assignment([target], parts))
+        rewrite.replace(target, rewrite.copy(parts))
+        return
     if not isinstance(statement, ast.Assign) or len(statement.targets) > 1:
         raise Refusal("it is not the one target of an assignment")
     block: Block = []
