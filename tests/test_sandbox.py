@@ -21,20 +21,24 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 SAVED = ["ckpt/best.ckpt", ".hidden/best.ckpt", "out/best.ckpt", "../elsewhere/best.ckpt"]
 # Each write is read back, so a sandbox that only swallowed it would fail too.
 SAVING = f"""{HEADER}
-import os, pathlib, shutil, sqlite3, subprocess, sys, tempfile
+import bz2, os, pathlib, shutil, sqlite3, subprocess, sys, tempfile
 import model
 ms.set_context(device_target="CPU")
-project = sys.argv[1]
+project = os.environ["PROJECT"]
 net = nn.SequentialCell([model.Net(), nn.Dense(2, 2)])
 net(Tensor([[1.0, 2.0]], ms.float32))
 assert open("../data/table.txt").read() == "kept"
 for name in {SAVED} + [os.path.join(project, "ckpt", "last.ckpt")]:
     ms.save_checkpoint(net, name)
     assert len(ms.load_checkpoint(name)) == 2
-for name in ("runs.db", os.path.join(project, "runs.db")):
-    with sqlite3.connect(name) as database:
+for folder in (project, "../elsewhere") if ms.__version__ > "2" else ():
+    ms.save_checkpoint(net, folder + "/best.safetensors", format="safetensors")
+    assert len(ms.load_checkpoint(folder + "/best.safetensors", format="safetensors")) == 2
+for name in ("runs.db", project + "/runs.db", "file:" + project + "/runs.db?mode=rw"):
+    with sqlite3.dbapi2.connect(name, uri=True) as database:
         database.execute("insert into runs values (1)")
-assert sqlite3.connect("runs.db").execute("select count(*) from runs").fetchone() == (2,)
+assert sqlite3.connect("runs.db").execute("select count(*) from runs").fetchone() == (3,)
+bz2.open(project + "/logs/1.txt", "w").close()
 for name in ("notes.txt", "linked.txt", "../data/table.txt"):
     with open(name, "a") as file:
         file.write("+")
@@ -45,8 +49,9 @@ shutil.rmtree("old-logs")
 shutil.rmtree("../elsewhere")
 assert not os.path.exists("logs/1.txt") and not os.path.exists("../elsewhere/best.ckpt")
 os.replace(tempfile.mkstemp()[1], "notes.txt")
-subprocess.run([sys.executable, "-c", "open('by-child.txt', 'w').write('lost')"], check=True)
-assert open("by-child.txt").read() == "lost"
+for name in ("by-child.txt", sys.argv[1] + "/by-child.txt"):
+    subprocess.run([sys.executable, "-c", "import sys; open(sys.argv[1], 'a').write('+')", name], check=True)
+assert open("by-child.txt").read() == "kept++"
 """
 # A program that knows nothing of the sandbox, as native code does not.
 CLOBBERING = """
@@ -121,6 +126,7 @@ def msfix(project, script, *options, target=NEWEST):
 )
 def test_a_script_that_saves_verifies_and_changes_nothing(project, tmp_path, monkeypatch, method, target):
     choose(method, project, monkeypatch)
+    monkeypatch.setenv("PROJECT", str(project))
     command = msfix(project, SAVING, target=target)
     before = state(tmp_path)
     done = subprocess.run(command, cwd=project, capture_output=True, text=True)

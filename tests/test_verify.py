@@ -110,6 +110,8 @@ def test_a_value_that_names_no_file_is_split(put, tmp_path, monkeypatch, value, 
     [
         (["--verify", "gone.py --data x"], "gone.py: no such file"),
         (["--verify", "-m"], "needs a script"),
+        (["--verify", "python3 train.py"], "name the interpreter with --python"),
+        (["--verify", "train.py", "--interactive"], "--interactive goes with neither"),
         (["--verify", "train.py 'open"], "No closing quotation"),
         (["--verify", "train.py", "--python", "no-such-python"], "no such interpreter"),
         (["--verify", "train.py", "--against", "HEAD"], "no git repository"),

@@ -114,6 +114,8 @@ def msfix(
             status = 0
         elif project and (from_log or verify or Path("-") in paths):
             raise MsfixError("--project goes with neither --from-log, --verify nor standard input")
+        elif interactive and (from_log or verify):
+            raise MsfixError("--interactive goes with neither --from-log nor --verify; see their repairs with --diff")
         elif explain:
             status = _explain([str(name) for name in paths])
         elif lsp:

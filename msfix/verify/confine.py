@@ -118,8 +118,10 @@ def put_in_place(staged: dict[str, str]) -> None:
         shutil.copyfile(content, real)
 
 
-def landlock(home: Path) -> None:
+def landlock(home: Path, folders: list[Path]) -> None:
     """Forbid writing anywhere but in `home` and to devices. A kernel that cannot forbid truncating refuses this."""
+    if any(folder.is_relative_to(SHARED_MEMORY) for folder in folders):
+        raise OSError(f"the project lies in {SHARED_MEMORY}, which has to stay writable")
     rights = ctypes.c_uint64(LANDLOCK_WRITES)
     ruleset = syscall(LANDLOCK_CREATE_RULESET, ctypes.byref(rights), ctypes.sizeof(rights), 0)
     for folder in (home, "/dev", "/proc"):
@@ -131,13 +133,13 @@ def landlock(home: Path) -> None:
 
 def main(plan_file: str, *command: str) -> None:
     plan = json.loads(Path(plan_file).read_bytes())
+    folders = [Path(each) for each in plan["folders"]]
     try:
         if plan["method"] == "overlay":
-            folders = [Path(each) for each in plan["folders"]]
             overlay(PrivateMounts(plan["namespace"]), Path(plan["home"]), plan["layers"], folders)
             put_in_place(plan["contents"])
         else:
-            landlock(Path(plan["home"]))
+            landlock(Path(plan["home"]), folders)
         libc.prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         os.chdir(plan["folder"])
         if command:

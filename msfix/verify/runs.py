@@ -135,7 +135,7 @@ class Runner:
         script = self.options.script
         start = [str(view.inside(script.path))] if script.path else ["-m", script.module]
         return Job(
-            command=[*start, *script.arguments],
+            command=[*start, *(self._argument(each, view) for each in script.arguments)],
             folders=[str(view.inside(folder)) for folder in self.sandbox.folders],
             disposable=[str(folder) for folder in (self.sandbox.home, *view.overlaid)],
             mirror=view.mirror.root,
@@ -144,6 +144,13 @@ class Runner:
             steps=self.options.steps,
             **orders,
         )
+
+    def _argument(self, word: str, view: View) -> str:
+        """An absolute path into the project leads into the view, so that native code follows it there too."""
+        option, path = word.split("=", 1) if word.startswith("-") and "=" in word else ("", word)
+        if not os.path.isabs(path) or not any(map(Path(os.path.realpath(path)).is_relative_to, self.sandbox.folders)):
+            return word
+        return f"{option}=" * bool(option) + str(view.inside(Path(path))) + os.sep * path.endswith(os.sep)
 
     def _environment(self, view: View, scratch: Path) -> dict[str, str]:
         search = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))

@@ -1,6 +1,7 @@
 """The user's program, as `--verify` names it."""
 
 import os
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,8 @@ class Script:
                 raise MsfixError('--verify needs a script, or "-m" and a module')
             case ["-m", module, *arguments]:
                 return cls(None, module, tuple(arguments))
+            case [program, _, *_] if re.fullmatch(r"python[\d.]*", os.path.basename(program)):
+                raise MsfixError(f"--verify takes the script without `{program}`; name the interpreter with --python")
         if not os.path.isfile(path := os.path.expanduser(words[0])):
             raise MsfixError(f"{words[0]}: no such file")
         return cls(Path(os.path.abspath(path)), "", tuple(words[1:]))

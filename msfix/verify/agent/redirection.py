@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-import builtins
 import errno
 import functools
 import importlib
-import io
 import os
+import re
 import shutil
 import sys
 import threading
 from contextlib import suppress
 from pathlib import PurePath
-from typing import Any, Callable
+from types import ModuleType
+from typing import Any, Callable, Iterator
+from urllib.parse import quote, unquote, urlsplit
 
 from .mirror import Mirror
 
 READING = ("access", "chdir", "listdir", "scandir", "stat")
-CHANGING = ("chmod", "chown", "truncate", "utime")
+CHANGING = ("chflags", "chmod", "chown", "removexattr", "setxattr", "truncate", "utime")
 # These act on a folder's entry and follow no link. The number says how many of their first arguments are paths.
-NAMING = {"mkdir": 1, "remove": 1, "rmdir": 1, "unlink": 1, "link": 2, "rename": 2, "replace": 2}
+NAMING = {"mkdir": 1, "mkfifo": 1, "remove": 1, "rmdir": 1, "unlink": 1, "link": 2, "rename": 2, "replace": 2}
 DEVICES = ("/dev/", "/proc/", "\\\\.\\")
 SHARED_MEMORY = "/dev/shm/"
-PATH_KEYWORDS = ("file", "path", "src", "dst", "database")
+PATH_KEYWORDS = ("file", "path", "src", "dst", "database", "filename")
+# The interpreter itself works through these modules.
+BUILT_IN = ("posix", "nt", "_io")
 
 
 class Redirection:
@@ -124,31 +127,58 @@ def across_layers(rename: Any) -> Any:
     return call
 
 
+def taking_uris(connect: Any, redirection: Redirection) -> Any:
+    """SQLite's `connect`, which may be given its file as a URI."""
+    connect_by_path = redirection.redirected(connect, redirection.changing)
+
+    def call(database: Any, *args: Any, **options: Any) -> Any:
+        if not (options.get("uri") and str(database).startswith("file:")):
+            return connect_by_path(database, *args, **options)
+        uri = urlsplit(str(database))
+        place = redirection.reading if re.search(r"\bmode=(ro|memory)\b", uri.query) else redirection.changing
+        path = redirection.redirected(str, place)(unquote(uri.path))
+        return connect(f"file:{quote(path, safe='/:')}?{uri.query}", *args, **options)
+
+    return call
+
+
+def replacements(redirection: Redirection) -> Iterator[tuple[Any, Any]]:
+    """Each function that takes a path, with the one that is to stand in for it."""
+
+    def pair(function: Any, place: Callable[..., str], paths: slice = slice(1)) -> tuple[Any, Any]:
+        able = across_layers(function) if function in (os.rename, os.replace) else function
+        return function, redirection.redirected(able, place, paths)
+
+    yield from (pair(getattr(os, name), redirection.reading) for name in READING)
+    yield from (pair(getattr(os, name), redirection.changing) for name in CHANGING if hasattr(os, name))
+    for name in filter(vars(os).__contains__, NAMING):
+        yield pair(getattr(os, name), redirection.naming, slice(NAMING[name]))
+    yield pair(os.symlink, redirection.naming, slice(1, 2))
+    yield pair(os.open, redirection.opening_raw)
+    yield pair(open, redirection.opening)
+    yield pair(shutil.rmtree, redirection.changing)
+    # These two open their files in native code. Not every interpreter has them.
+    with suppress(ImportError):
+        connect = importlib.import_module("sqlite3").connect
+        yield connect, taking_uris(connect, redirection)
+    with suppress(ImportError):
+        safetensors = importlib.import_module("safetensors")
+        yield pair(safetensors.serialize_file, redirection.changing, slice(1, 2))
+        yield pair(safetensors.safe_open, redirection.reading)
+
+
 def install(mirror: Mirror, disposable: list[str]) -> None:
+    """A module that is already loaded may know a function under a name of its own, as bz2 knows `open`."""
     redirection = Redirection(mirror, disposable)
-
-    def replace(owner: Any, name: str, place: Callable[..., str], paths: slice = slice(1)) -> None:
-        # Before Python 3.11, pathlib keeps its own references to these functions.
-        accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
-        if hasattr(owner, name):
-            old = getattr(owner, name)
-            new = redirection.redirected(across_layers(old) if name in ("rename", "replace") else old, place, paths)
-            setattr(owner, name, new)
-            if getattr(accessor, name, None) is old:
-                setattr(accessor, name, new)
-
-    for name in READING:
-        replace(os, name, redirection.reading)
-    for name in CHANGING:
-        replace(os, name, redirection.changing)
-    for name, count in NAMING.items():
-        replace(os, name, redirection.naming, slice(count))
-    replace(os, "symlink", redirection.naming, slice(1, 2))
-    replace(os, "open", redirection.opening_raw)
-    replace(io, "open", redirection.opening)
-    replace(builtins, "open", redirection.opening)
-    replace(shutil, "rmtree", redirection.changing)
-    with suppress(ImportError):  # Python can be built without it.
-        replace(importlib.import_module("sqlite3"), "connect", redirection.changing)
+    stand_ins = {id(old): new for old, new in replacements(redirection)}
+    owners: list[Any] = [
+        each for name, each in sys.modules.items() if type(each) is ModuleType and name not in BUILT_IN
+    ]
+    # Before Python 3.11, pathlib keeps these functions in a class.
+    owners += filter(None, [getattr(sys.modules["pathlib"], "_NormalAccessor", None)])
+    for owner in owners:
+        for name, value in list(vars(owner).items()):
+            if id(value) in stand_ins:
+                setattr(owner, name, stand_ins[id(value)])
     sys.path_hooks.insert(0, redirection.finder)
     sys.path_importer_cache.clear()
