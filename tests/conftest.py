@@ -1,8 +1,5 @@
-import os
-import subprocess
-import sys
-
 import pytest
+from harness.command import run_command
 
 
 def pytest_addoption(parser):
@@ -19,11 +16,8 @@ def pytest_collection_modifyitems(config, items):
 def cli(tmp_path):
     """Run the real command in a scratch folder. Its output comes back as bytes, and decoded as `out` and `err`."""
 
-    def run(*arguments, stdin=b"", env=None, **options):
-        command = [sys.executable, "-m", "msfix", *map(str, arguments)]
-        done = subprocess.run(
-            command, cwd=tmp_path, input=stdin, capture_output=True, env=os.environ | (env or {}), **options
-        )
+    def run(*arguments, stdin=b"", env=None):
+        done = run_command(list(map(str, arguments)), tmp_path, stdin, env or {})
         done.out, done.err = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
         assert "Traceback (most recent" not in done.err, done.err
         return done

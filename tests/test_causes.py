@@ -191,7 +191,8 @@ def assert_marked(model, causes):
     assert [cause["message"] for cause in causes if marked[cause["line"]] not in cause["message"]] == []
 
 
-@pytest.mark.parametrize("target", [NEWEST, pytest.param(OLDEST, marks=slow)], ids=str)
+@slow
+@pytest.mark.parametrize("target", [NEWEST, OLDEST], ids=str)
 def test_one_command_names_a_failure_a_wrong_value_and_a_lost_gradient(verify, target):
     done = verify(PLANTED, TRAIN, "--format", "json", *WITHOUT_RULES, target=target)
     facts = json.loads(done.out)

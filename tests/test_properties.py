@@ -85,7 +85,7 @@ JSON = st.recursive(
     )
 )
 def test_any_log_is_read(pieces):
-    failure = read(io.BytesIO(b"".join(pieces)))
+    failure = read(io.BufferedReader(io.BytesIO(b"".join(pieces))))
     assert failure is None or all(place.line >= 0 for place in failure.places)
 
 

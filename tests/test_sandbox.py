@@ -115,13 +115,10 @@ def msfix(project, script, *options, target=NEWEST):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "target"),
-    [
-        (Method.OVERLAY, NEWEST),
-        *(pytest.param(method, NEWEST, marks=pytest.mark.slow) for method in (Method.LANDLOCK, Method.COPY)),
-        *(pytest.param(method, OLDEST, marks=pytest.mark.slow) for method in (Method.OVERLAY, Method.COPY)),
-    ],
+    [*((method, NEWEST) for method in Method), (Method.OVERLAY, OLDEST), (Method.COPY, OLDEST)],
     ids=str,
 )
 def test_a_script_that_saves_verifies_and_changes_nothing(project, tmp_path, monkeypatch, method, target):
@@ -188,7 +185,8 @@ def is_alive(pid):
 
 
 @linux_only
-@pytest.mark.parametrize("name", ["SIGHUP", pytest.param("SIGTERM", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
 def test_a_signal_ends_the_run_and_cleans_up(project, tmp_path, name):
     script = (
         "import os, subprocess, tempfile\n"

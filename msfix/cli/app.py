@@ -72,7 +72,7 @@ def msfix(
         Option(
             metavar="SCRIPT",
             help="Run this script, and compare the original in PyNative mode with the rewrite in graph mode. "
-            'It may have arguments, as in "train.py --data x" or "-m pkg.train". '
+            'It may have arguments, as in "train.py data/" or "-m pkg.train". '
             "This is the only option that RUNS YOUR CODE.",
         ),
     ] = None,
