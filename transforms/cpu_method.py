@@ -7,12 +7,12 @@ from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler, since
 from msfix.rule import Pattern, Problem, Rule
 
-from .tensor_method.measured import method_call
+from .tensor_method.measured import suspect_call
 from .tensor_method.repairs import problems
 
 
 def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
-    if call := method_call(code, node):
+    if call := suspect_call(code, node):
         message = f"In graph mode this form of `{call.name}` has no kernel for the CPU."
         yield from problems(call, call.by_keywords("no_kernel"), message, certain=False)
 

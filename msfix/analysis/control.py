@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..graph.scopes import DEFINITIONS, N, Scope, blocks
+from ..graph.scopes import DEFINITIONS, N, Scope, blocks, walk
 
 Loop = ast.For | ast.While
 
@@ -11,7 +11,7 @@ Loop = ast.For | ast.While
 def within(nodes: ast.AST | Iterable[ast.AST], *kinds: type[N]) -> list[N]:
     """The nodes of the given types at or below some nodes, inner scopes included."""
     roots = [nodes] if isinstance(nodes, ast.AST) else nodes
-    return [node for root in roots for node in ast.walk(root) if isinstance(node, kinds)]
+    return [node for root in roots for node in walk(root) if isinstance(node, kinds)]
 
 
 def names_read(nodes: ast.AST | Iterable[ast.AST]) -> set[str]:

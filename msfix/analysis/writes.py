@@ -83,9 +83,12 @@ def _sees_items(code: Code, use: ast.Name) -> bool:
 
 def _is_stored_back(code: Code, changed: ast.Name, use: ast.Name) -> bool:
     """Whether something like `use[i] = changed` follows a change."""
-    stores = (each for each in code.nodes(ast.Assign) if changed.id in names_read(each.value))
-    targets = (target for each in stores if position(each) > position(changed) for target in each.targets)
-    return any(isinstance(each, ast.Subscript) and last_name(access_path(each)[0]) == use.id for each in targets)
+    return any(
+        position(store) > position(changed) and changed.id in names_read(store.value)
+        for store in code.nodes(ast.Assign)
+        for target in store.targets
+        if isinstance(target, ast.Subscript) and last_name(access_path(target)[0]) == use.id
+    )
 
 
 def parameters_behind(code: Code, name: ast.Name) -> list[str]:

@@ -4,7 +4,6 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
 from pathlib import Path
 
 from ..analysis.facts import Facts
@@ -83,11 +82,13 @@ class Inspection:
         settings = self._settings_of(scope.module.path)
         target = settings.compiler | Compiler.STRICT if self.graph.is_strict(scope) else settings.compiler
         code = Survey(self._facts, scope)
+        code.target = target
         for nodes, patterns in _triggered(scope, settings, target):
             for rule, pattern in patterns:
                 try:
-                    for problem in chain.from_iterable(map(pattern.check, nodes, repeat(code))):
-                        self._take(rule, pattern, problem, problem.scope or scope, target)
+                    for node in nodes:
+                        for problem in pattern.check(node, code):
+                            self._take(rule, pattern, problem, problem.scope or scope, target)
                 except Exception as error:
                     self._fail(rule, scope, error)
 

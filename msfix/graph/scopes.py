@@ -60,6 +60,19 @@ def statements(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
                 pending += reversed(block)
 
 
+def walk(root: ast.AST) -> list[ast.AST]:
+    """What `ast.walk` gives, in a third of its time."""
+    found = [root]
+    for node in found:
+        for field in node._fields:
+            value = getattr(node, field, None)
+            if isinstance(value, ast.AST):
+                found.append(value)
+            elif type(value) is list:
+                found += [each for each in value if isinstance(each, ast.AST)]
+    return found
+
+
 def unpack(target: ast.expr, value: ast.expr | None) -> Iterator[tuple[ast.expr, ast.expr | None]]:
     """Each single target of an assignment, with its own part of the value where that can be told."""
     if isinstance(target, ast.Starred):

@@ -2,9 +2,12 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cache, reduce
+from operator import or_
 
 from msfix import catalog
 from msfix.analysis.survey import Survey
+from msfix.compilers import Compiler
 from msfix.rule import Pattern, Problem
 
 from .measured import calls, failing
@@ -14,10 +17,15 @@ _JUDGED_ELSEWHERE = ("any", "all", "dict", "map", "range", "reversed", "type")
 _KEEP_TENSOR = "Keep the value a Tensor, and change its dtype with `astype`."
 
 
+@cache
+def _wrong_on(builtin: str) -> Compiler:
+    """The compilers that get some form of a builtin wrong."""
+    return reduce(or_, (each.is_wrong for each in catalog.outcomes(f"builtins.{builtin}").values()), Compiler(0))
+
+
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     name = call.func.id if isinstance(call.func, ast.Name) else ""
-    is_doubtful = any(outcome.is_wrong for outcome in catalog.outcomes(f"builtins.{name}").values())
-    if is_doubtful and name not in _JUDGED_ELSEWHERE and calls(code, call, name):
+    if name and _wrong_on(name) & code.target and name not in _JUDGED_ELSEWHERE and calls(code, call, name):
         yield Problem(
             call,
             f"This target does not support `{name}` of these operands.",

@@ -8,7 +8,7 @@ from msfix.rule import Pattern, Problem
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
-    if "torch" in code.source.text and (name := code.external(call.func)).startswith("torch."):
+    if (name := code.external(call.func)).startswith("torch.") and "torch" in code.source.text:
         yield Problem(call, f"`{name}` is PyTorch's.")
 
 

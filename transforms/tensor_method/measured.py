@@ -9,14 +9,16 @@ from msfix import catalog
 from msfix.analysis.code import Code
 from msfix.analysis.interpreter import ARRAY_EXPORTS, NUMBER_EXPORTS
 from msfix.analysis.proof import Proof
+from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.catalog import Outcome
-from msfix.compilers import Compiler, since
+from msfix.compilers import RUN, VERSIONS, Compiler, since
 from msfix.graph.referents import Expression
 
 _EVERY_VERSION = since("1.9")
 # The rules host-call and forbidden-call report these.
 _REPORTED_ELSEWHERE = (*ARRAY_EXPORTS, *NUMBER_EXPORTS, "assign_value", "set_const_arg")
+_suspicions: dict[tuple[object, ...], Compiler] = {}
 
 
 class MethodCall(NamedTuple):
@@ -53,6 +55,29 @@ class MethodCall(NamedTuple):
         """The compilers that give a verdict for this form, or for one of its keywords wherever that was measured."""
         own: Compiler = getattr(self.outcome, verdict)
         return reduce(or_, (self.always(verdict, each) for each in self.keywords), own) & ~self.outcome.works
+
+    @property
+    def absent(self) -> Compiler:
+        """Of a version that was not run, the catalog knows only the methods that those on both sides have."""
+        return Compiler(sum(VERSIONS[version].value for version in RUN)) & ~self.api.exists
+
+    @property
+    def suspected(self) -> Compiler:
+        """The compilers against which the catalog has anything for this form."""
+        own = self.outcome
+        measured = own.missing | own.arguments | own.fails | own.first | own.differs
+        inferred = self.always("missing") | self.by_keywords("keyword") | self.by_keywords("no_kernel")
+        return self.absent | measured | inferred
+
+
+def suspect_call(code: Survey, call: ast.Call) -> MethodCall | None:
+    """Like `method_call`, but only a form that the target may get wrong."""
+    if not isinstance(call.func, ast.Attribute) or not (api := _doubtful(call.func.attr)):
+        return None
+    form = call.func.attr, *map(type, call.args), *(each.arg for each in call.keywords)
+    if form not in _suspicions:
+        _suspicions[form] = MethodCall(call, call.func.value, call.func.attr, api, False).suspected
+    return method_call(code, call) if _suspicions[form] & code.target else None
 
 
 def method_call(code: Code, call: ast.Call) -> MethodCall | None:

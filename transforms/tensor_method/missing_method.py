@@ -4,20 +4,18 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.compilers import NEWEST, RUN, VERSIONS, Compiler
+from msfix.compilers import NEWEST
 from msfix.rule import Pattern, Problem
 
-from .measured import method_call
+from .measured import suspect_call
 from .repairs import overloads, problems
 
 
 def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
-    if not (call := method_call(code, node)):
+    if not (call := suspect_call(code, node)):
         return
-    # Of a version that was not run, the catalog knows only the methods that those on both sides have.
-    absent = Compiler(sum(VERSIONS[version].value for version in RUN)) & ~call.api.exists
     if code.likely(call.tensor).is_tensor:
-        yield from problems(call, absent, f"Tensors have no `{call.name}` in this version.")
+        yield from problems(call, call.absent, f"Tensors have no `{call.name}` in this version.")
     message = f"Graph mode does not support `{call.name}` in this form."
     yield from problems(
         call, call.always("missing") & ~call.outcome.no_kernel, message, len(overloads(call, NEWEST)) < 2

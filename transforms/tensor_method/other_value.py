@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from msfix.analysis.survey import Survey
 from msfix.rule import Pattern, Problem
 
-from .measured import method_call
+from .measured import suspect_call
 from .repairs import problems
 
 
 def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
-    call = method_call(code, node)
+    call = suspect_call(code, node)
     # With fewer axes than the measured Tensor has, the two modes agree.
     if call and call.api.is_pure and code.likely(call.tensor).rank not in (0, 1):
         message = f"In graph mode {code.quote(node)} may silently give another value."

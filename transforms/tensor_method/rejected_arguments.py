@@ -7,12 +7,12 @@ from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.rule import Pattern, Problem
 
-from .measured import method_call
+from .measured import suspect_call
 from .repairs import problems
 
 
 def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
-    if call := method_call(code, node):
+    if call := suspect_call(code, node):
         yield from problems(call, call.by_keywords("keyword"), f"In graph mode `{call.name}` has other keywords.")
         message = f"In graph mode `{call.name}` does not take these arguments."
         # Where arguments go by position, any other failure may be the doing of the measured operands.

@@ -11,11 +11,11 @@ from msfix.compilers import Compiler, since
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
-from .measured import MethodCall, method_call, require_tensor
+from .measured import MethodCall, require_tensor, suspect_call
 
 
 def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
-    call = method_call(code, node)
+    call = suspect_call(code, node)
     if not call or not call.outcome.first or not node.args:
         return
     axis = code.likely(node.args[0])
