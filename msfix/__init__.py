@@ -4,5 +4,5 @@ from .api import Result, check, fix
 from .engine.findings import Finding
 from .errors import MsfixError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Finding", "MsfixError", "Result", "__version__", "check", "fix"]
