@@ -22,8 +22,7 @@ def check(loop: ast.While, code: Survey) -> Iterator[Problem]:
         growth = None if others or name in names_read(loop.test) else _growth(update)
         if growth and _is_own_int32(code, loop, name) and _accelerates(code, loop, growth):
             message = f"`{name}` is int32 and grows each round, so it silently wraps round past 2**31."
-            widen = partial(fix, loop, update, growth)
-            yield Problem(update.statement, message, widen, f"`{name}` becomes int64.", certain=False)
+            yield Problem(update.statement, message, partial(fix, loop, update, growth), certain=False)
 
 
 def _is_own_int32(code: Survey, loop: ast.While, name: str) -> bool:
@@ -51,6 +50,7 @@ def _growth(update: Binding) -> ast.expr | None:
 
 def fix(loop: ast.While, update: Binding, growth: ast.expr, rewrite: Rewrite) -> None:
     code, name = rewrite.code, name_of(update)
+    code.assume(f"`{name}` becomes int64.")
     for use in code.flow.uses(update):
         is_elsewhere = code.scope.contains(loop, use) and not code.scope.contains(update.statement, use)
         if is_elsewhere and not isinstance(code.parent(use), ast.Compare):

@@ -6,6 +6,7 @@ from functools import partial
 
 from msfix.analysis.code import Code
 from msfix.analysis.control import conditions_around, loops_around, position
+from msfix.analysis.loops import ending_tensor
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
@@ -111,7 +112,7 @@ def _first_value(rewrite: Rewrite, bindings: list[Binding], statement: ast.stmt)
     """Working code never reads it. But None does not join with the value of a loop that a Tensor ends."""
     code = rewrite.code
     loops = (loop for binding in bindings for loop in loops_around(code.scope, binding.node))
-    if not any(isinstance(loop, ast.While) and code.tensor_bound(loop) for loop in loops):
+    if not any(ending_tensor(code, loop) for loop in loops):
         return None
     return 0 if code.likely_held(bindings).is_number else zeros_for(rewrite, bindings, statement)
 

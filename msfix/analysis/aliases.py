@@ -115,8 +115,8 @@ def taken_from(code: "Code", binding: Binding) -> Iterator[ast.Name | ast.Attrib
             values = []
     for value in values:
         root, keys = access_path(value)
-        # An index that is a Tensor or a list gathers a new Tensor.
-        is_item = all(code.likely(key).are(Kind.INT, Kind.STRING) for key in keys)
+        # An index that has axes gathers a new Tensor.
+        is_item = all(key.are(Kind.INT, Kind.STRING) or key.rank == 0 for key in map(code.likely, keys))
         if isinstance(root, ast.Name | ast.Attribute) and (is_item or not code.likely(root).may_be(Kind.TENSOR)):
             yield root
 

@@ -23,6 +23,7 @@ from .solver import Order, Solver
 from .values import NOTHING, TENSOR, UNKNOWN, Kind, Value, Values, join, mapping, of, sequence
 
 T = TypeVar("T")
+_PRECISION_CHANGERS = ("to_float", "auto_mixed_precision", "custom_mixed_precision", "build_train_network")
 
 
 class Field(NamedTuple):
@@ -76,7 +77,7 @@ class Facts:
     @cached_property
     def casts_inputs(self) -> bool:
         """Whether the project may make a Cell cast its inputs to another float dtype."""
-        return bool(self.names.project.files(Role.READ, "to_float"))
+        return any(self.names.project.files(Role.READ, word) for word in _PRECISION_CHANGERS)
 
     def kept(self, question: object, scope: Scope, work_out: Callable[[], T]) -> T:
         """The answer of another analysis for a scope, which holds for as long as these facts do."""

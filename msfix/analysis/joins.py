@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ..graph.scopes import Binding
 from .code import Code
-from .control import names_bound, names_read, position
+from .control import names_bound, names_read, position, within
+from .interpreter import is_computed
 from .values import Values
 
 # What the compilers say when the values differ.
@@ -41,6 +42,16 @@ class Join(NamedTuple):
 
 def joins(code: Code) -> list[Join]:
     return [*_of_expressions(code), *_of_variables(code), *_of_returns(code)]
+
+
+def is_surely_joined(code: Code, join: Join) -> bool:
+    """Whether the compiler must give the sides one type. It need not where it folds the test or parts the paths."""
+    if not code.likely(join.test).is_surely_tensor or not is_computed(code, join.test):
+        return False
+    if join.variable:
+        return not within(join.node, ast.Return, ast.Break, ast.Continue)
+    calls = code.graph.callers.of(code.function) if code.function not in code.graph.entries.functions else []
+    return not calls or not all(isinstance(scope.parent_of(call), ast.Expr) for call, scope in calls)
 
 
 def _columns(code: Code, node: ast.AST, test: ast.expr, values: list[ast.expr]) -> Iterator[Join]:

@@ -23,9 +23,9 @@ class Sizes(NamedTuple):
 
 
 class Source(NamedTuple):
-    """Whatever a parameter, a call or an attribute has. An attribute is known by its text."""
+    """Whatever a parameter, a call or an attribute has. An attribute is known by its function and its text."""
 
-    origin: ast.AST | str
+    origin: ast.AST | tuple[ast.AST, str]
     is_numeric: bool = False
 
 
@@ -79,6 +79,18 @@ class Layout:
     @property
     def terms(self) -> Terms:
         return self.shape | self.dtype
+
+    @property
+    def origins(self) -> list[ast.AST]:
+        """The parameters, expressions and statements that may give it other terms each time that they run."""
+        found, terms = list[ast.AST](), list(self.terms)
+        for term in terms:
+            match term:
+                case Source(ast.AST() as origin) | Merge(origin):
+                    found.append(origin)
+                case Row(inner) | Promoted(inner):
+                    terms += inner
+        return found
 
     @property
     def of_shape(self) -> "Layout":

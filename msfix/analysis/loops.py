@@ -9,6 +9,7 @@ from .code import Code
 from .control import Loop, names_bound, names_read, within
 from .layouts import Layout, Row, Source
 from .shapes import shapes
+from .values import Kind
 
 _RESIZING = words("pool concat cat pad slice resize upsample interpolate stack tile repeat")
 
@@ -28,6 +29,25 @@ def carried(code: Code, loop: Loop) -> dict[str, list[Binding]]:
 
 def _is_read(code: Code, name: ast.Name) -> bool:
     return isinstance(name.ctx, ast.Load) or isinstance(code.parent(name), ast.AugAssign)
+
+
+def ending_tensor(code: Code, loop: Loop) -> ast.expr | None:
+    """The condition on a Tensor that ends a `while`, or the Tensor among the arguments of a `for` loop's range."""
+    if isinstance(loop, ast.While):
+        return code.tensor_bound(loop)
+    # A parameter that `range` is given is far more often an int than a Tensor, unless the code shows one.
+    shown = (each for each in range_arguments(code, loop) if not code.likely(each).assumed)
+    return next((each for each in shown if code.likely(each).may_be(Kind.TENSOR)), None)
+
+
+def range_arguments(code: Code, loop: ast.For) -> list[ast.expr]:
+    """The arguments of the `range` that a loop walks, forwards or `reversed`."""
+    items = loop.iter
+    if isinstance(items, ast.Call) and code.builtin(items) == "reversed" and items.args:
+        items = items.args[0]
+    if not isinstance(items, ast.Call) or code.builtin(items) != "range" or within(items, ast.Starred):
+        return []
+    return items.args if len(items.args) <= 3 else []
 
 
 def changed_layouts(code: Code, loop: Loop) -> Iterator[tuple[Binding, str]]:

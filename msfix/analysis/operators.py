@@ -154,6 +154,8 @@ def _promoted(op: ast.operator, left: Value, right: Value) -> str:
 
 def _of_mixed(op: ast.operator, dtypes: set[str]) -> str:
     floats, integers = dtypes & FLOAT_DTYPES, dtypes & {"int32", "int64"}
+    if dtypes <= {"float16", "float32", "float64"}:
+        return max(dtypes)
     if floats and integers:
         return floats.pop()
     return "int64" if len(integers) == 2 and not isinstance(op, ast.Div) else ""

@@ -3,10 +3,14 @@
 import ast
 from collections import deque
 from collections.abc import Hashable, Iterator
+from enum import Enum, auto
 from typing import Generic, NamedTuple, TypeVar
 
+from ..graph.callers import Escape
 from ..graph.calls import arguments
+from ..graph.referents import made_by
 from ..graph.scopes import Binding, Function, last_name
+from .callees import SEQUENTIAL
 from .control import number, within
 from .flow import name_of
 from .proof import Proof
@@ -15,6 +19,15 @@ S = TypeVar("S", bound=Hashable)
 # The position of a value in each tuple or list around it, from the outermost. None stands for any.
 Path = tuple[int | None, ...]
 MAX_NESTING = 4
+
+
+class _Step(Enum):
+    """What an expression's parent does with the value."""
+
+    PASSES = auto()
+    USES = auto()
+    # It passes the value on, to where that cannot be followed.
+    LOSES = auto()
 
 
 class Stop(NamedTuple):
@@ -44,7 +57,7 @@ class Route(Generic[S]):
     """Iterating gives each stop with the state that the value came with. More can be added meanwhile."""
 
     def __init__(self) -> None:
-        # The variables that the value has been assigned to, and the functions that return it.
+        # The variables that are the value itself, and the functions that return it.
         self.bindings: dict[Binding, S] = {}
         self.results: dict[Function, S] = {}
         self._pending: deque[tuple[Stop, Path, S]] = deque()
@@ -69,33 +82,32 @@ class Route(Generic[S]):
     def __iter__(self) -> Iterator[tuple[Stop, S]]:
         while self._pending:
             stop, path, state = self._pending.popleft()
-            goes_on = None if stop.is_lost or len(path) > MAX_NESTING else self._step(stop, path, state)
-            if not goes_on:
-                yield stop._replace(is_lost=goes_on is None or bool(path)), state
+            step = _Step.LOSES if stop.is_lost or len(path) > MAX_NESTING else self._step(stop, path, state)
+            if step is not _Step.PASSES:
+                # What uses a whole container may do anything with its items.
+                yield stop._replace(is_lost=step is _Step.LOSES or bool(path)), state
 
-    def _step(self, stop: Stop, path: Path, state: S) -> bool | None:
-        """Whether the parent only passes the value on. None if it does, but the way is lost."""
-        code, node = stop.code, stop.node
+    def _step(self, stop: Stop, path: Path, state: S) -> _Step:
+        code, node, is_followed = stop.code, stop.node, True
         match parent := stop.parent:
             case ast.Expr():
-                return True
+                pass
             case ast.Assign(targets):
-                return all(self._assigned(code, target, state, path) for target in targets) or None
+                is_followed = all(self._assigned(code, target, state, path) for target in targets)
             case ast.AnnAssign(target):
-                return self._assigned(code, target, state, path) or None
+                is_followed = self._assigned(code, target, state, path)
             case ast.For(target) | ast.comprehension(target) if path and node is parent.iter:
-                return self._assigned(code, target, state, path[1:]) or None
+                is_followed = self._assigned(code, target, state, path[1:])
             case ast.Return() | ast.Lambda() if isinstance(code.scope, Function):
-                self.results[code.scope] = state
-                for call, scope in code.graph.callers.of(code.scope):
-                    if not _gives_only_gradients(code.at(scope), call):
-                        self.add(code.at(scope), call, state, path)
+                is_followed = self._returned(code, state, path)
             case ast.IfExp(test) if node is not test:
                 self.add(code, parent, state, path)
-            case ast.Tuple(parts) | ast.List(parts) if not isinstance(code.parent(parent), ast.Subscript):
+            case ast.Tuple(parts) | ast.List(parts) if not _is_key(code, parent):
                 index = None if any(isinstance(each, ast.Starred) for each in parts) else parts.index(node)
                 self.add(code, parent, state, (index, *path))
-            case ast.ListComp() | ast.Dict():
+            case ast.ListComp(item) if node is item:
+                self.add(code, parent, state, (None, *path))
+            case ast.Dict(keys, items) if node in items and keys[items.index(node)]:
                 self.add(code, parent, state, (None, *path))
             case ast.Subscript(whole, key) if path and node is whole:
                 if isinstance(key, ast.Slice):
@@ -103,12 +115,19 @@ class Route(Generic[S]):
                 elif (at := number(key)) is None or at < 0 or path[0] in (None, at):
                     self.add(code, parent, state, path[1:])
             case ast.Call() if code.builtin(parent) == "print" or (path and code.builtin(parent) == "len"):
-                return True
-            case ast.Call() | ast.keyword():
-                return self._passed(code, node, state, path)
+                pass
+            case ast.Call() | ast.keyword() if parameter := _parameter_for(code, node):
+                is_followed = self.hold(code.at(parameter.scope), parameter, state, path)
             case _:
-                return False
-        return True
+                return _Step.USES
+        return _Step.PASSES if is_followed else _Step.LOSES
+
+    def _returned(self, code: Proof, state: S, path: Path) -> bool:
+        self.results[code.function] = state
+        for call, scope in code.graph.callers.of(code.function):
+            if not _gives_only_gradients(code.at(scope), call):
+                self.add(code.at(scope), call, state, path)
+        return not _is_run_without_a_call(code)
 
     def _assigned(self, code: Proof, target: ast.expr, state: S, path: Path) -> bool:
         match target:
@@ -127,19 +146,35 @@ class Route(Generic[S]):
 
     def hold(self, code: Proof, binding: Binding, state: S, path: Path = ()) -> bool:
         """Go on from each read of a variable. False if other functions may read it too."""
-        self.bindings.setdefault(binding, state)
+        if not path:
+            self.bindings.setdefault(binding, state)
         for use in code.flow.uses(binding):
             self.add(code, use, state, path)
         return name_of(binding) not in code.flow.captured and name_of(binding) not in code.scope.outer_names
 
-    def _passed(self, code: Proof, node: ast.expr, state: S, path: Path) -> bool | None:
-        call = next(each for each in code.scope.ancestors(node) if isinstance(each, ast.Call))
-        callee = code.callee(call)
-        given = arguments(code.names, call, code.scope, callee) if callee else None
-        name = next((name for name, value in (given or {}).items() if value is node), "")
-        if not callee or not name:
-            return False
-        return self.hold(code.at(callee), callee.bindings[name][0], state, path) or None
+
+def _is_run_without_a_call(code: Proof) -> bool:
+    """Whether graph code gets a function's result as a property, through `map` or from a SequentialCell."""
+    function, uses = code.function, code.graph.callers.uses(code.function)
+    escapes = [use.site for use in uses if isinstance(use, Escape)]
+    if function.is_decorated("property") or any(SEQUENTIAL in map(made_by, code.facts.resolve(*s)) for s in escapes):
+        return True
+    called = {part for call, _ in code.graph.callers.of(function) for part in (call, call.func)}
+    return bool(escapes) and any(node not in called for node, _ in code.graph.references.get(function, ()))
+
+
+def _is_key(code: Proof, node: ast.expr) -> bool:
+    parent = code.parent(node)
+    return isinstance(parent, ast.Subscript) and node is parent.slice
+
+
+def _parameter_for(code: Proof, argument: ast.expr) -> Binding | None:
+    """The parameter that gets an argument, if the call runs one function of the project."""
+    call = next(each for each in code.scope.ancestors(argument) if isinstance(each, ast.Call))
+    if not (callee := code.callee(call)):
+        return None
+    given = arguments(code.names, call, code.scope, callee) or {}
+    return next((callee.bindings[name][0] for name, value in given.items() if value is argument), None)
 
 
 def _gives_only_gradients(code: Proof, call: ast.Call) -> bool:

@@ -292,7 +292,7 @@ class Shapes:
             return Layout(number=Kind.FLOAT if found.may_be(Kind.FLOAT) else Kind.INT)
         is_fixed = isinstance(node, ast.Name | ast.Attribute) and is_fixed_name(self.code, node)
         is_float = found.is_tensor and all(value.dtype in FLOAT_DTYPES for value in found)
-        term = Source(ast.unparse(node) if is_fixed else node, is_numeric or is_float)
+        term = Source((self.code.scope.node, ast.unparse(node)) if is_fixed else node, is_numeric or is_float)
         own = Layout(frozenset([term]), frozenset([term]))
         if not found.is_tensor:
             return own

@@ -9,6 +9,7 @@ from .. import catalog
 from ..graph.calls import readable_arguments
 from ..graph.scopes import Function, Scope, last_name
 from .aliases import access_path, holders, sources
+from .callees import outside_name
 from .code import Code
 from .control import follows_in_round, names_bound, names_read, position
 from .flow import name_of, stands_between
@@ -38,6 +39,24 @@ def is_in_place(code: Code, node: ast.AST) -> bool:
     return found.is_a("list") if isinstance(node, ast.AugAssign) else found.may_be(Kind.SEQUENCE, Kind.DICT)
 
 
+def written_tensor(code: Code, node: ast.AST) -> ast.expr | None:
+    """The `t` of `t[i] = ...`, `t.add_(...)` or `ops.assign(t, ...)`."""
+    match node:
+        case ast.Subscript(changed, ctx=ast.Store()):
+            return changed if not code.likely(changed).are(Kind.SEQUENCE, Kind.DICT) else None
+        case ast.Call(ast.Attribute(owner, method)) if _writes(catalog.method("Tensor", method)):
+            if code.likely(owner).may_be(Kind.TENSOR):
+                return owner
+    if isinstance(node, ast.Call) and node.args:
+        names = (name for name in map(outside_name, code.callees(node)) if name.startswith("mindspore.ops."))
+        return node.args[0] if any(_writes(catalog.find(name)) for name in names) else None
+    return None
+
+
+def _writes(api: catalog.Api | None) -> bool:
+    return api is not None and api.effect is catalog.Effect.WRITES
+
+
 def is_done_by_python(write: ast.AST) -> bool:
     """Whether new versions also make a change to the Python list, where the caller of the graph can see it."""
     return isinstance(write, ast.Call) and last_name(write.func) in ("extend", "insert", "pop", "reverse")
@@ -57,8 +76,7 @@ def _changed(node: ast.AST) -> ast.expr | None:
 @cache
 def is_changing_method(method: str) -> bool:
     """Whether a method of a list or dict changes it."""
-    found = (catalog.method(owner, method) for owner in ("list", "dict"))
-    return any(api and api.effect is catalog.Effect.WRITES for api in found)
+    return any(_writes(catalog.method(owner, method)) for owner in ("list", "dict"))
 
 
 def local_reader(code: Code, name: ast.Name, statement: ast.stmt) -> str:

@@ -7,9 +7,11 @@ from itertools import zip_longest
 from operator import or_
 from typing import NamedTuple
 
-from ..analysis.control import names_read, number, position, within
+from ..analysis.control import loops_around, names_read, number, position, within
 from ..analysis.evidence import Evidence
+from ..analysis.flow import name_of
 from ..analysis.layouts import Layout, Merge, known
+from ..analysis.loops import carried
 from ..analysis.proof import Proof
 from ..analysis.shapes import is_fixed_name, shapes
 from ..analysis.stand_ins import Doubts, StandIn
@@ -109,7 +111,7 @@ class Seed:
     """A way to write a Tensor with the layout of some partners."""
 
     def __init__(self, rewrite: Rewrite, partners: Sequence[Partner], at: ast.stmt) -> None:
-        self.rewrite, self.code = rewrite, rewrite.code
+        self.rewrite, self.code, self.at = rewrite, rewrite.code, at
         at_hand = [each for each in handles(self.code, partners, at) if not _is_seeded_itself(each)]
         self.wanted = _common_layout(self.code, partners, at_hand)
         self.parts = _covering(list(self._parts(at_hand)), self.wanted.unpromoted)
@@ -156,9 +158,23 @@ class Seed:
             other = Doubts(self.code, uses, StandIn(kind, size, scaled))
             if not other.clauses:
                 doubts, is_plain = other, False
+        if self._outlives_its_layout(doubts, uses):
+            doubts.clauses.append("its partner has the same shape and dtype every time")
         for clause in doubts.clauses[:MAX_CLAUSES]:
             self.code.assume(f"This assumes that {clause}.")
         return when_tensors(self.rewrite, self.unproved, self.filled(int(size or 0) if is_plain else value), value)
+
+    def _outlives_its_layout(self, doubts: Doubts, uses: Sequence[ast.expr]) -> bool:
+        """Whether the Tensor gets into a later round or call, where the same code may stand for another layout."""
+        scope, origins = self.code.scope, self.layout.origins
+        holders = [binding for binding in doubts.route.bindings if binding.scope is scope]
+        if origins and any(isinstance(binding.node, ast.arg) for binding in holders):
+            return True
+        names = names_read(uses) | set(map(name_of, holders))
+        return any(
+            any(scope.contains(loop, origin) for origin in origins) and names & carried(self.code, loop).keys()
+            for loop in loops_around(scope, self.at)
+        )
 
     def filled(self, value: ast.expr | str | int) -> Expression:
         match self.parts:

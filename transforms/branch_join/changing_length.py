@@ -19,9 +19,9 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     test = next(code.tensor_tests_around(call), None)
     if test and code.likely(method.value).are(Kind.SEQUENCE) and not _is_made_under(code, method.value, test):
         message = f"The length of {code.quote(method.value)} depends on {code.quote(test)}.{code.assumption(test)}"
-        # From 2.0 on, a list may grow in a loop, and only some uses of it fail.
-        fails = Compiler.V1_9 if isinstance(code.parent(test), ast.While) else Compiler.ALL
-        yield Problem(call, message, fails=fails, certain=code.likely(test).is_surely_tensor, warns=Compiler.ALL)
+        # Only some uses of such a list fail, but 1.9 lets none grow in a loop.
+        is_certain = isinstance(code.parent(test), ast.While) and code.likely(test).is_surely_tensor
+        yield Problem(call, message, fails=Compiler.V1_9, certain=is_certain, warns=Compiler.ALL)
 
 
 def _is_made_under(code: Survey, items: ast.expr, test: ast.expr) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from msfix.analysis.evidence import PROVED
-from msfix.analysis.joins import JOIN_MESSAGES, Join, joins
+from msfix.analysis.joins import JOIN_MESSAGES, Join, is_surely_joined, joins
 from msfix.analysis.layouts import Layout
 from msfix.analysis.shapes import shapes
 from msfix.analysis.survey import Survey
@@ -25,7 +25,7 @@ def _mismatch(code: Survey, join: Join) -> Iterator[Problem]:
         return
     last, where = sides[-1].node, f"on the two sides of {code.quote(join.test)}.{code.assumption(join.test)}"
     is_seen = not code.likely(join.test).assumed
-    is_certain = code.likely(join.test).is_surely_tensor and all(side.values.detail_basis == PROVED for side in sides)
+    is_certain = is_surely_joined(code, join) and all(side.values.detail_basis == PROVED for side in sides)
     kinds = {kind for side in sides for kind in Kind if side.values.are(kind)}
     tensors = [side for side in sides if side.values.is_tensor]
     layouts = [shapes(code).of(side.source) for side in tensors] if len(tensors) > 1 else []
@@ -36,6 +36,8 @@ def _mismatch(code: Survey, join: Join) -> Iterator[Problem]:
         yield Problem(last, message, fails=Compiler.NO_INTERPRETER, certain=is_certain)
     elif is_seen and kinds >= {Kind.INT, Kind.FLOAT}:
         message, advice = f"{join.subject} is an int and a float {where}", "Write both as floats."
+        # After branches that only assign literals, the compiler goes on with each literal apart.
+        is_certain &= not join.variable
         yield Problem(last, message, advice=advice, fails=Compiler.NO_INTERPRETER, certain=is_certain)
     elif is_seen and any(_has_other_shape(*pair) for pair in permutations(layouts, 2)):
         yield Problem(last, f"{join.subject} has different shapes {where}", fails=Compiler.V1_9, certain=False)

@@ -2,11 +2,10 @@
 
 import ast
 
+from msfix.analysis.callees import Hook
 from msfix.analysis.code import Code
 from msfix.graph import framework
 from msfix.graph.scopes import Class, Function
-
-_DIFFERENTIATORS = framework.words("grad value_and_grad GradOperation vjp jvp jacrev jacfwd backward")
 
 
 def is_dropped(code: Code, value: ast.expr) -> bool:
@@ -44,8 +43,16 @@ def is_differentiated(code: Code) -> bool:
 
 def is_only_run_forward(code: Code) -> bool:
     """Whether the given files run a function, all the calls that lead to it are in sight, and none takes a gradient."""
-    entries = _entries(code)
-    if not all(map(code.facts.callees.has_all_callers, entries)):
+    callers, pending = code.graph.callers, _entries(code)
+    if not all(map(code.facts.callees.is_called, pending)):
         return False
-    modules = {scope.module for entry in entries for _, scope in code.graph.callers.of(entry)}
-    return not any(module.mentions(word) for module in modules for word in _DIFFERENTIATORS)
+    for function in pending:
+        if callers.escapes(function) or function.module.mentions("backward"):
+            return False
+        for call, scope in callers.of(function):
+            # What `grad` makes of a function is among the callees as something unreadable.
+            if not all(isinstance(each, Function | Hook) for each in code.at(scope).callees(call)):
+                return False
+            if isinstance(scope, Function) and scope not in pending:
+                pending.append(scope)
+    return True

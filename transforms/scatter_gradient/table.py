@@ -1,10 +1,12 @@
 """Scatter's result is the table itself, and sees later updates. A copy does not, and it splits the gradient."""
 
 import ast
+from collections.abc import Iterator
 
 from msfix.analysis.control import loops_around, may_follow, position, same
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Route
+from msfix.analysis.writes import written_tensor
 from msfix.errors import Refusal
 from msfix.graph.calls import arguments
 from msfix.graph.scopes import COMPREHENSIONS, Function
@@ -22,7 +24,13 @@ def require_sole_use(code: Proof, call: ast.Call, table: ast.expr) -> None:
         raise Refusal(f"it may run again, and no gradient would pass from one update of {name} to the next")
     if other := _other_use(code, call, table, set()):
         raise Refusal(f"{name} is used again on line {position(other)[0]}, and the result is that very Tensor")
-    if _is_kept_across_calls(code, call):
+    route = _route_of(code, call)
+    for view, target in _later_writes(code, call):
+        if route.states(target):
+            raise Refusal(f"line {target.lineno} changes the result in place, and with it {name}")
+        if _may_be_one(code, table, view, target):
+            code.assume(f"This assumes that {view.quote(target)}, which line {target.lineno} changes, is not {name}.")
+    if _is_kept_across_calls(code, route):
         code.assume(f"This assumes that no caller keeps the result in order to see later updates of {name}.")
 
 
@@ -93,12 +101,36 @@ def _is_pending(code: Proof, use: ast.AST, call: ast.Call) -> bool:
     return isinstance(parent, ast.Assign | ast.Tuple | ast.List) or code.scope.contains(parent, call)
 
 
-def _is_kept_across_calls(code: Proof, call: ast.Call) -> bool:
-    """Whether the result leaves the graph as it is, through calls in sight that run more than once."""
+def _route_of(code: Proof, call: ast.Call) -> Route[None]:
+    """All places that the result, or a view of it, gets to."""
     route = Route[None]()
     route.add(code, call, None)
-    for _ in route:
-        pass
+    for stop, _ in route:
+        if isinstance(stop.parent, ast.Subscript) and stop.node is stop.parent.value:
+            route.add_result(stop, None)
+    return route
+
+
+def _later_writes(code: Proof, call: ast.Call) -> Iterator[tuple[Proof, ast.expr]]:
+    """The Tensors that the graph may change in place after a call."""
+    for function in code.graph.downstream(code.graph.upstream([code.function])):
+        view = code.at(function)
+        for write in view.nodes(ast.Call, ast.Subscript):
+            is_later = function is not code.function or may_follow(function, call, write)
+            if is_later and (target := written_tensor(view, write)):
+                yield view, target
+
+
+def _may_be_one(code: Proof, table: ast.expr, view: Proof, other: ast.expr) -> bool:
+    """Whether another name may stand for the table. What a call or an operator has just given does not."""
+    referents = code.facts.callees.referents
+    tables, others = referents(table, code.scope), referents(other, view.scope)
+    is_unseen = any(isinstance(getattr(each, "node", None), ast.arg) for each in others)
+    return not is_scratch(code, table) and (is_unseen or not set(tables).isdisjoint(others))
+
+
+def _is_kept_across_calls(code: Proof, route: Route[None]) -> bool:
+    """Whether the result leaves the graph as it is, through calls in sight that run more than once."""
     for function in route.results:
         outer = [each for each in code.graph.callers.of(function) if each.scope not in code.graph]
         kept = [each for each in outer if route.states(each.node) and not is_dropped(code.at(each.scope), each.node)]

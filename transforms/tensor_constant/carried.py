@@ -6,8 +6,7 @@ from typing import NamedTuple
 from msfix.analysis.code import Code
 from msfix.analysis.control import Loop, conditions_around, is_endless, jumps, names_read, number, position, within
 from msfix.analysis.joins import Join
-from msfix.analysis.loops import carried
-from msfix.analysis.values import Kind
+from msfix.analysis.loops import carried, ending_tensor
 from msfix.graph.scopes import Binding
 
 Variables = dict[str, list[Binding]]
@@ -43,7 +42,7 @@ def _dynamic_loops(code: Code) -> list[Dynamic]:
     found, taken = [], set[Binding]()
     loops: list[Loop] = [*code.nodes(ast.While), *code.nodes(ast.For)]
     for loop in sorted(loops, key=position):
-        if bound := _tensor_bound(code, loop):
+        if (bound := ending_tensor(code, loop)) and not _is_counted(code, loop):
             numbers = carried_numbers(code, loop)
             first = {name: inside for name, inside in numbers.items() if taken.isdisjoint(code.flow.before(loop, name))}
             taken.update(binding for inside in numbers.values() for binding in inside)
@@ -56,28 +55,6 @@ def outside_dynamic_loops(code: Code, found: list[Join]) -> list[Join]:
     loops = dynamic_loops(code) if found else []
     taken = {binding for each in loops for inside in each.numbers.values() for binding in inside}
     return [join for join in found if taken.isdisjoint(side.binding for side in join.sides)]
-
-
-def _tensor_bound(code: Code, loop: Loop) -> ast.expr | None:
-    if isinstance(loop, ast.For):
-        return next((each for each in range_arguments(code, loop) if _is_tensor(code, each)), None)
-    return None if _is_counted(code, loop) else code.tensor_bound(loop)
-
-
-def _is_tensor(code: Code, count: ast.expr) -> bool:
-    """A parameter that `range` is given is far more often an int than a Tensor, unless the code shows one."""
-    found = code.likely(count)
-    return found.may_be(Kind.TENSOR) and not found.assumed
-
-
-def range_arguments(code: Code, loop: ast.For) -> list[ast.expr]:
-    """The arguments of the `range` that a loop walks, forwards or `reversed`."""
-    items = loop.iter
-    if isinstance(items, ast.Call) and code.builtin(items) == "reversed" and items.args:
-        items = items.args[0]
-    if not isinstance(items, ast.Call) or code.builtin(items) != "range" or within(items, ast.Starred):
-        return []
-    return items.args if len(items.args) <= 3 else []
 
 
 def constant_counters(code: Code, loop: Loop) -> set[str]:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from msfix.analysis.control import names_read
 from msfix.analysis.flow import name_of
 from msfix.analysis.layouts import Layout
+from msfix.analysis.loops import range_arguments
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Stop
 from msfix.analysis.shapes import shapes
@@ -57,7 +58,7 @@ def _require_room(stop: Stop, handle: ast.expr, layout: Layout, dtype: str) -> N
 
 
 def is_row_index(stop: Stop) -> bool:
-    """Whether a counter that only rises from zero or more indexes a Tensor. A negative one gets a wrong gradient."""
+    """Whether a counter that is never negative indexes a Tensor. A negative one gets a wrong gradient."""
     code, node, parent = stop.code, stop.node, stop.parent
     item = code.parent(parent) if isinstance(parent, ast.Tuple) else parent
     if not isinstance(node, ast.Name) or not isinstance(item, ast.Subscript) or not isinstance(item.ctx, ast.Load):
@@ -65,20 +66,27 @@ def is_row_index(stop: Stop) -> bool:
     others = [each for each in getattr(item.slice, "elts", ()) if each is not node]
     if not all(isinstance(each, ast.Slice) for each in others) or not code.likely(item.value).is_tensor:
         return False
-    if any(_may_fall(code, binding) for binding in code.scope.bindings.get(node.id, ())):
+    if any(_may_be_negative(code, binding) for binding in code.scope.bindings.get(node.id, ())):
         return False
     if code.require(item.value, Kind.TENSOR).dtype == "bool_":
         raise Refusal(f"{code.quote(item)} is a row of a mask, which has no gradient under a Tensor index")
     return True
 
 
-def _may_fall(code: Proof, binding: Binding) -> bool:
+def _may_be_negative(code: Proof, binding: Binding) -> bool:
     match binding.value or binding.statement:
         case ast.BinOp(ast.Name(name), ast.Add(), step) | ast.AugAssign(ast.Name(name), ast.Add(), step):
             return name != name_of(binding) or not _is_natural(code, step)
-        case ast.For(_, ast.Call(_, [*bounds]) as source) if code.builtin(source) == "range":
-            return len(bounds) > 1 and not all(_is_natural(code, each) for each in (bounds[0], *bounds[2:]))
+        case ast.For() as loop if bounds := range_arguments(code, loop):
+            return not _has_only_naturals(code, bounds)
     return not (binding.value and _is_natural(code, binding.value))
+
+
+def _has_only_naturals(code: Proof, bounds: list[ast.expr]) -> bool:
+    """Whether a range rises from zero or more, or falls to there."""
+    if len(bounds) == 3 and (code.proved(bounds[2]).constant or 0) < 0:
+        return code.proved(bounds[1]).constant == -1 or _is_natural(code, bounds[1])
+    return len(bounds) == 1 or all(_is_natural(code, each) for each in (bounds[0], *bounds[2:]))
 
 
 def _is_natural(code: Proof, node: ast.expr) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 
 from msfix.analysis.code import Code
 from msfix.analysis.control import number
-from msfix.analysis.joins import Join, joins
+from msfix.analysis.joins import Join, is_surely_joined, joins
 from msfix.analysis.routes import other_operand
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
@@ -22,7 +22,7 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
     for join in outside_dynamic_loops(code, joins(code)):
         if all(side.values.is_number for side in join.sides) and (use := _in_arithmetic(code, join)):
             message = f"`{use.id}` depends on {code.quote(join.test)}, and 1.9 cannot compute with such a number."
-            is_certain = code.likely(join.test).is_surely_tensor
+            is_certain = is_surely_joined(code, join)
             yield Problem(use, message + code.assumption(join.test), partial(fix, join), certain=is_certain)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from msfix.analysis.control import loops_around, names_bound, names_read, number, position, within
 from msfix.analysis.flow import name_of
+from msfix.analysis.loops import range_arguments
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Path, Route, Stop, is_converted, only_decides
 from msfix.analysis.values import ARITHMETIC, NUMBERS, Kind
@@ -41,9 +42,8 @@ class Counters:
         self._accumulators: set[str] = set()
         self._updates: dict[ast.AugAssign, None] = {}
         self._casts: dict[ast.expr, Hole] = {}
-        self._floats: list[ast.expr] = []
+        self._floats: list[Stop] = []
         self._started: set[Binding] = set()
-        self._compares_floats = False
         self._may_stay_numbers = False
 
     def require_tensor_test(self, test: ast.expr, loop: ast.stmt | None = None) -> None:
@@ -121,8 +121,7 @@ class Counters:
                 self._meets_number(stop, other, dtype)
             elif other:
                 if cast := cast_for(self.rewrite, stop, other, dtype, self._accumulators):
-                    self._edit(stop)
-                    self._casts[stop.node] = cast
+                    self._cast(stop, dtype, cast)
             elif not (only_decides(stop.code, stop.node) or is_converted(stop) or is_row_index(stop)):
                 self._lost(stop)
 
@@ -140,14 +139,19 @@ class Counters:
         if stop.code.scope is not self.code.scope:
             raise Refusal(f"{stop.place}, in another function, would need a cast")
 
+    def _cast(self, stop: Stop, dtype: str, wanted: Hole) -> None:
+        """Other values may come to the same place as the counter. They are cast too, so they must be like it."""
+        self._edit(stop)
+        self.code.require(stop.node, *([Kind.INT] if dtype == "int64" else NUMBERS))
+        self._casts[stop.node] = wanted
+
     def _meets_number(self, stop: Stop, other: ast.expr, dtype: str) -> None:
         """Arithmetic with floats is done in float64, as Python does it."""
         code, parent = stop.code, stop.parent
         is_float = code.likely(other).may_be(Kind.FLOAT)
-        if is_float and stop.code.scope is self.code.scope:
-            self._floats.append(other)
+        if is_float and not _is_float32(code.proved(other).constant):
+            self._floats.append(stop)
         if isinstance(parent, ast.Compare):
-            self._compares_floats |= dtype == "float64"
             if not only_decides(code, parent):
                 raise Refusal(f"the truth of {stop.place} is used as a value")
             return
@@ -161,8 +165,7 @@ class Counters:
         if is_compounded and dtype == "int64" and not is_float:
             code.assume(f"This assumes that {stop.place} stays within int64.")
         if is_float and dtype == "int64":
-            self._edit(stop)
-            self._casts[stop.node] = self.rewrite.spell("mindspore.float64")
+            self._cast(stop, dtype, self.rewrite.spell("mindspore.float64"))
         self._route.add_result(stop, "float64" if is_float else dtype)
 
     # Writing
@@ -178,10 +181,11 @@ class Counters:
                 self._write_binding(binding, dtype)
             elif isinstance(binding.statement, ast.AugAssign) and binding.scope is not code.scope:
                 raise Refusal(f"another function would change the counter in place, on line {binding.statement.lineno}")
-        if self._compares_floats:
-            for each in self._floats:
-                if each not in self.reads and not _is_float32(code.proved(each).constant):
-                    self.changes[each] = constant(rewrite, each, "float64", each)
+        for stop in self._floats:
+            if stop.operand and stop.operand not in self.reads:
+                self._edit(stop)
+                self.changes[stop.operand] = constant(rewrite, stop.operand, "float64")
+        self._may_stay_numbers |= not all(map(self._is_direct, self._casts))
         for node in sorted(self._casts, key=lambda each: len(within(each, ast.expr))):
             template = "mindspore.ops.cast($value, $dtype)" if self._may_stay_numbers else "$value.astype($dtype)"
             value = rewrite.copy(node, self.changes)
@@ -207,22 +211,34 @@ class Counters:
         return []
 
     def _write_binding(self, binding: Binding, dtype: str) -> None:
-        if isinstance(binding.statement, ast.AugAssign):
-            self._updates[binding.statement] = None
+        if isinstance(update := binding.statement, ast.AugAssign):
+            self._updates[update] = None
+            self._may_stay_numbers |= not (self._is_direct(update.target) or self._is_direct(update.value))
         elif binding.value:
             if len(getattr(binding.statement, "targets", ())) > 1 and not self._route.states(binding.value):
                 raise Refusal(f"{self.code.quote(binding.statement)} starts another variable too")
             for value in _choices(binding.value):
                 self._write_value(value, dtype)
-        elif not isinstance(binding.statement, ast.For):
+        elif not (isinstance(binding.statement, ast.For) and range_arguments(self.code, binding.statement)):
             self._may_stay_numbers = True
 
     def _write_value(self, value: ast.expr, dtype: str) -> None:
         given = self._route.states(value)
         if not given:
             self.changes[value] = self.start(value, value, dtype)
-        elif dtype == "float64" and "float64" not in given:
+            return
+        self._may_stay_numbers |= not self._is_direct(value)
+        if dtype == "float64" and "float64" not in given:
             self._casts[value] = self.rewrite.spell("mindspore.float64")
+
+    def _is_direct(self, node: ast.expr) -> bool:
+        """Whether an expression is a counter or arithmetic on one. A call, a choice or an item may give a number."""
+        match node:
+            case ast.BinOp(left, _, right):
+                return self._is_direct(left) or self._is_direct(right)
+            case ast.UnaryOp(_, operand):
+                return self._is_direct(operand)
+        return isinstance(node, ast.Name) and bool(self._route.states(node)) and self.code.flow.is_local(node)
 
 
 def write_out(rewrite: Rewrite, update: ast.AugAssign, changes: dict[ast.AST, Hole]) -> None:

@@ -3,7 +3,7 @@
 import ast
 
 from msfix.analysis.control import Loop, is_endless, jumps, names_bound, names_read, number, within
-from msfix.analysis.loops import carried, changed_layouts, unknown_layouts
+from msfix.analysis.loops import carried, changed_layouts, range_arguments, unknown_layouts
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Route, only_decides
 from msfix.analysis.values import Kind
@@ -13,7 +13,7 @@ from msfix.graph.scopes import Binding
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Block, Hole
 
-from .carried import Variables, constant_counters, range_arguments
+from .carried import Variables, constant_counters
 from .counters import Counters
 from .numbers import seed_before, sole_start
 
@@ -126,8 +126,10 @@ def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, H
     assert stop
     if any(node in counters.changes or node in counters.reads for node in within(bounds, ast.expr)):
         raise Refusal("the range depends on a number that the loop changes")
-    for each in filter(None, (start, stride)):
-        code.require(each, Kind.INT)
+    if start:
+        code.require(start, Kind.INT, Kind.TENSOR)
+    if stride:
+        code.require(stride, Kind.INT)
     if any(each and number(each) is None for each in (start, stride)):
         code.require_pure(*bounds)
     if stride and not _is_settled(code, loop, stride):
@@ -135,11 +137,11 @@ def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, H
     if code.builtin(loop.iter) == "reversed":
         if stride or (start and not _is_settled(code, loop, start)):
             raise Refusal("it reverses a range that has a step, or whose start could change")
-        code.require(stop, Kind.INT)
+        code.require(stop, Kind.INT, Kind.TENSOR)
         first = rewrite.assignment([counter], counters.start(rewrite.plus(stop, -1), stop))
         return first, rewrite.operation(counter, ast.GtE(), start or 0), rewrite.operation(counter, ast.Sub(), 1)
     limit = stop if _is_settled(code, loop, stop) else rewrite.fresh("stop")
-    first = [] if limit is stop else rewrite.assignment([limit], stop)
+    first = [] if limit is stop else rewrite.assignment([limit], _kept(rewrite, loop, stop))
     first += rewrite.assignment([counter], counters.start(start or 0, start))
     size = code.require_constant(stride) if stride else 1
     goes_on = rewrite.operation(counter, ast.Lt() if size > 0 else ast.Gt(), limit)
@@ -155,5 +157,20 @@ def _is_settled(code: Proof, loop: ast.For, bound: ast.expr) -> bool:
     if code.likely(bound).is_number:
         is_fixed = all(code.is_stable(each) or each.attr == "shape" for each in within(bound, ast.Attribute))
         return is_fixed and all(code.builtin(call) == "len" for call in within(bound, ast.Call))
-    # A Tensor may be changed in place.
-    return isinstance(bound, ast.Name) and (bound.id not in names_read(loop.body) or code.is_pure(*loop.body))
+    return isinstance(bound, ast.Name) and not _may_change_in_place(code, loop, bound)
+
+
+def _kept(rewrite: Rewrite, loop: ast.For, bound: ast.expr) -> Hole:
+    """An argument of a range with the value that it has as the loop starts."""
+    code = rewrite.code
+    if not _may_change_in_place(code, loop, bound):
+        return bound
+    return rewrite.expression("$bound.copy()" if code.proved(bound).is_tensor else "$bound + 0", bound=bound)
+
+
+def _may_change_in_place(code: Proof, loop: ast.For, bound: ast.expr) -> bool:
+    found = code.likely(bound)
+    if found.is_number or isinstance(bound, ast.BinOp) or code.is_pure(*loop.body):
+        return False
+    is_parameter = any(value.type == "Parameter" for value in found)
+    return is_parameter or not isinstance(bound, ast.Name) or bound.id in names_read(loop.body)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.control import names_read
-from msfix.analysis.joins import JOIN_MESSAGES, Join, Side, joins
+from msfix.analysis.joins import JOIN_MESSAGES, Join, Side, is_surely_joined, joins
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler, between
@@ -32,7 +32,7 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
                 numbers[0].node if is_inside else tensors[0].node,
                 message + code.assumption(join.test),
                 partial(fix, join, numbers),
-                certain=code.likely(join.test).is_surely_tensor and tensors[0].values.is_surely_tensor,
+                certain=is_surely_joined(code, join) and tensors[0].values.is_surely_tensor,
             )
 
 

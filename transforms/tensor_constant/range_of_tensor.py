@@ -18,7 +18,9 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
     for loop, bound, numbers in dynamic_loops(code):
         if isinstance(loop, ast.For):
             message, fix = "`range` does not take a Tensor in graph mode.", partial(roll, loop, bound, numbers)
-            yield Problem(loop, message, fix, certain=code.likely(bound).is_tensor)
+            # New versions leave a reversed range to Python, which can take the Tensor.
+            is_certain = code.likely(bound).is_tensor and code.builtin(loop.iter) == "range"
+            yield Problem(loop, message, fix, certain=is_certain)
 
 
 PATTERN = Pattern(

@@ -9,11 +9,12 @@ from msfix.analysis.code import Code
 from msfix.analysis.control import Loop, always_leaves, jumps, loops_around, names_bound, names_read, position, within
 from msfix.analysis.evidence import PROVED
 from msfix.analysis.limits import call_depth_limit
+from msfix.analysis.loops import range_arguments
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import ARITHMETIC, Kind, evaluate
 from msfix.graph.scopes import assignments
 
-from .carried import dynamic_loops, range_arguments
+from .carried import dynamic_loops
 
 # Each round takes two of the compiler's frames, and the calls around the loop take a few.
 FRAMES_PER_ROUND, SPARE_FRAMES = 2, 10
