@@ -187,7 +187,13 @@ def test_at_the_strict_level_the_network_must_export(cli, put, target, body, ver
 @pytest.mark.slow
 def test_the_run_settles_what_reading_cannot(cli, put):
     model = """
+        def twice(n):
+            yield n
+            yield n
+
         def count_down(n):
+            for each in twice(n):
+                n = n + each
             total = 0
             while n > 0:
                 total = total + n
@@ -213,5 +219,5 @@ def test_the_run_settles_what_reading_cannot(cli, put):
     put("train.py", SCRIPT + "import sys\nmodel.Net(sys.argv[1])(Tensor(3.0))\n")
     done = cli("--verify", "train.py count_down", "--write", "--python", NEWEST.python, "model.py")
     assert done.returncode == 0 and "The run showed that `n` is a Tensor" in done.out, done.out + done.err
-    assert "total = 0\n" not in path.read_text() and "try-statement" not in done.out
+    assert "total = 0\n" not in path.read_text() and "error[" not in done.out
     assert "Not listed: 1 finding in code that the run never entered" in done.err

@@ -109,7 +109,8 @@ def _explanation(result: Verification, diagnosis: Diagnosis | None, causes: list
         yield f"    {linecache.getline(str(cause.path), cause.line).strip()}\n", "blue"
         yield from ((f"  {one_line(each)}\n", "") for each in _details(cause))
         if cause.rule:
-            yield f"  See msfix --explain {cause.rule}\n", "dim"
+            offer = "Add --unsafe to try its fix. " * cause.has_unsafe_fix
+            yield f"  {offer}See msfix --explain {cause.rule}\n", "dim"
     yield "\n" * bool(causes) + "".join(note + "\n" for note in result.notes), "yellow"
 
 

@@ -38,7 +38,8 @@ class GraphCode:
         self._followed: dict[Function, list[Reference]] = {}
         self._spread(self.entries.functions)
         for function in self.entries.observed:
-            if function not in self:
+            # A generator that ran may have been written into its callers since.
+            if function not in self and not function.is_generator:
                 self.entries.starts.append(Start(function, Entry.OBSERVED))
                 self.entries.functions[function] = Entry.OBSERVED
                 self._spread([function])
@@ -72,7 +73,7 @@ class GraphCode:
 
     @cached_property
     def _compilers(self) -> dict[Function, Compiler]:
-        found: dict[Function, Compiler] = dict.fromkeys(self.entries.observed, Compiler.ALL)
+        found: dict[Function, Compiler] = {each: Compiler.ALL for each in self.entries.observed if each in self}
         pending = [(start.function, start.compilers) for start in self.entries.starts]
         pending += [(each.function, each.compilers) for seen in found for each in self._followed[seen]]
         while pending:

@@ -74,6 +74,8 @@ class Notebook(Document):
 
     def _content(self, source: Source) -> str:
         cells = re.split(rf"(?:\r?\n){{2}}{_MARKER}(?:\r?\n){{2}}", source.raw)[1:]
+        if len(cells) != len(self._code):
+            raise MsfixError(f"cannot be rewritten: a cell holds the line {_MARKER!r}, by which msfix parts the cells")
         keys, edits = _SOURCE_KEY.finditer(self._json), []
         for stored, old, new in zip(self._stored, self._code, cells, strict=True):
             for key in keys:

@@ -29,6 +29,7 @@ class Cause:
     group: tuple[int, ...] = ()
     # The rule that reports this line, if one does.
     rule: str | None = None
+    has_unsafe_fix: bool = False
     # The variables before the last of its statements.
     variables: Mapping[str, Seen] = field(default_factory=dict, compare=False)
 

@@ -91,7 +91,9 @@ def _with_rule(cause: Cause, outcomes: list[Outcome]) -> Cause:
             first, last = cause.group or (cause.line, cause.line)
             near = [each for each in outcome.left if each.line <= last and first <= each.end_line]
             nearest = min(near, key=lambda each: abs(each.line - cause.line), default=None)
-            return replace(cause, path=outcome.path, rule=nearest.rule if nearest else None)
+            if not nearest:
+                return replace(cause, path=outcome.path)
+            return replace(cause, path=outcome.path, rule=nearest.rule, has_unsafe_fix=nearest.fix == "unsafe")
     return cause
 
 
