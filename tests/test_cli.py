@@ -177,3 +177,12 @@ def test_api():
     assert (result.source, [each.rule for each in result.remaining]) == (MENDED + UNFIXABLE, ["try-statement"])
     with pytest.raises(msfix.MsfixError, match="bad.py: line 1"):
         msfix.check("def (", "bad.py")
+
+
+def test_repairs_are_listed_in_order_at_their_lines_on_disk(cli, put):
+    gains = "def gains(x):\n    for gain in (1, 2):\n        yield x * gain\n\n\n"
+    body = "y = x\nfor part in gains(x):\n    y = y + part\n    del part\ndel x\nreturn y"
+    put("m.py", cell(body, "x: Tensor", gains))
+    found = [line for line in cli("m.py").out.splitlines() if line.startswith("m.py:")]
+    assert len(found) == 3
+    assert [line for line in cli("--diff", "m.py").err.splitlines() if line.startswith("m.py:")] == found

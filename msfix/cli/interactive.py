@@ -21,12 +21,14 @@ class Asker:
         self._allowed = allowed
         self._for_all: bool | None = None
         self._declined: Counter[tuple[Path, str, str, str]] = Counter()
-        self._met: Counter[tuple[Source, tuple[Path, str, str, str]]] = Counter()
+        # The places of findings that look alike, in each text. One text may be looked at twice.
+        self._met: dict[tuple[Source, tuple[Path, str, str, str]], dict[tuple[int, int], int]] = {}
 
     def __call__(self, finding: Finding, source: Source) -> bool:
         key = finding.path, finding.rule, finding.function[0], finding.text.strip()
-        self._met[source, key] += 1
-        if not self._allowed(finding, source) or self._met[source, key] <= self._declined[key]:
+        met = self._met.setdefault((source, key), {})
+        ordinal = met.setdefault(finding.span, len(met))
+        if not self._allowed(finding, source) or ordinal < self._declined[key]:
             return False
         accepted = self._ask(finding, source) if self._for_all is None else self._for_all
         self._declined[key] += not accepted

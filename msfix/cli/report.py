@@ -75,7 +75,8 @@ def print_all(outcomes: list[Outcome], output: Output) -> None:
 
 def print_text(outcome: Outcome, output: Output, root: Path | None = None) -> None:
     if outcome.applied:
-        show((part for finding in outcome.applied for part in formats.headline(finding)), sys.stderr)
+        repairs = sorted(outcome.applied, key=lambda finding: (finding.cell or 0, finding.line, finding.column))
+        show((part for finding in repairs for part in formats.headline(finding)), sys.stderr)
     if outcome.applied and output.diff:
         patch = unified_diff(formats.patch_name(outcome.path, root), outcome.before, outcome.after)
         if sys.stdout.isatty():

@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +23,12 @@ from .registry import patterns_by_trigger
 from .suppression import Suppressions
 
 SettingsOf = Callable[[Path], Settings]
+# An outermost function or a class, by what stays the same when its file is rewritten.
+Address = tuple[Path, str]
+
+
+def address(scope: Scope) -> Address:
+    return scope.module.path, outermost_function(scope).qualified_name
 
 
 @dataclass(eq=False)
@@ -46,9 +52,14 @@ class Case:
 
 
 class Inspection:
-    """The cases in `paths`. A rule that raises is named in `failures`, and costs only its own file."""
+    """The cases in `paths`, or in those of their functions that `focus` names.
 
-    def __init__(self, facts: Facts, paths: Iterable[Path], settings_of: SettingsOf) -> None:
+    A rule that raises is named in `failures`, and costs only its own file.
+    """
+
+    def __init__(
+        self, facts: Facts, paths: Iterable[Path], settings_of: SettingsOf, focus: Collection[Address] = ()
+    ) -> None:
         self.graph = facts.graph
         self.cases: dict[Path, list[Case]] = {path: [] for path in paths}
         self.failures: dict[Path, str] = {}
@@ -60,7 +71,8 @@ class Inspection:
         self._reserved: dict[tuple[Scope, str], set[str]] = {}
         self._seen: set[tuple[ast.AST, str]] = set()
         for scope in self._subjects():
-            self._inspect(scope)
+            if not focus or address(scope) in focus:
+                self._inspect(scope)
         for cases in self.cases.values():
             cases.sort(key=lambda case: (case.span, case.rule.name))
 

@@ -19,9 +19,10 @@ from ..rewrite.building import outermost_function
 from ..rewrite.editor import Patch
 from ..sources.store import Store
 from ..sources.text import Edit, Source
-from .checking import Case, Inspection, SettingsOf
+from .checking import Address, Case, Inspection, SettingsOf, address
 from .findings import Finding
-from .guards import patched
+from .guards import edits_of, patched
+from .history import History
 
 MAX_PASSES = 200
 # Picks the fixes to apply, given a finding and the source that it was found in.
@@ -61,6 +62,7 @@ class _Fixed(NamedTuple):
 
     source: Source
     cases: list[Case]
+    edits: list[Edit]
 
 
 class Session:
@@ -109,15 +111,20 @@ class Session:
         """Check `paths`, or else all the given files. With `choose`, fix them too."""
         originals = {path: self.store.source(path) for path in (self.given if paths is None else paths)}
         outcomes = {path: Outcome(path) for path in originals}
-        due, waiting = set(outcomes), set[Path]()
+        histories: dict[Path, History] = {}
+        due, focus, waiting = set(outcomes), set[Address](), set[Path]()
         for number in count():
-            look = Inspection(self.facts(), (path for path in outcomes if path in due), self.settings_of)
+            look = Inspection(self.facts(), (path for path in outcomes if path in due), self.settings_of, focus)
             fixes = {path: self._pass(look, outcomes[path], choose, number) for path in look.cases}
             changed = {path: fix for path, fix in fixes.items() if fix}
-            waiting = waiting.difference(due) | self._neighbours(changed.values())
-            for fix in changed.values():
+            waiting = (waiting if focus else set()) | set(changed) | self._neighbours(changed.values())
+            for path, fix in changed.items():
+                if path not in histories:
+                    histories[path] = History(self.store.documents[path], originals[path], outcomes[path].found)
+                outcomes[path].applied += histories[path].add(map(look.finding, fix.cases), fix.edits)
                 self.replace(fix.source)
-            # A fix can change the findings of its callers and callees, whose turn comes once its own file has settled.
+            # The fixed functions settle first. Then their whole files are looked at, and those of their neighbours.
+            focus = {address(case.scope) for fix in changed.values() for case in fix.cases}
             due = set(changed) or {path for path in waiting if path in outcomes and not outcomes[path].error}
             if not due:
                 break
@@ -136,10 +143,7 @@ class Session:
         if fixed and number >= MAX_PASSES:
             names = ", ".join(sorted({case.rule.name for case in fixed.cases}))
             outcome.error = f"the fix of {names} failed: it still changes after {MAX_PASSES} passes"
-        if not fixed or outcome.error:
-            return None
-        outcome.applied += map(look.finding, fixed.cases)
-        return fixed
+        return None if outcome.error else fixed
 
     def _neighbours(self, fixes: Iterable[_Fixed]) -> set[Path]:
         """The files of the graph code that leads to the fixed functions, or that they lead to."""
@@ -186,7 +190,7 @@ def _fixed(look: Inspection, source: Source, choose: Chooser) -> _Fixed | None:
     while cases := list(_compatible(look, source.path, is_chosen)):
         patches = [patch for case in cases if (patch := look.finding(case).patch)]
         if not isinstance(result := _tried(source, patches), Refusal):
-            return _Fixed(result, cases)
+            return _Fixed(result, cases, edits_of(source, patches))
         good, bad = 0, len(patches)
         while bad - good > 1:
             middle = (good + bad) // 2
