@@ -3,18 +3,18 @@
 import ast
 from collections.abc import Iterator
 
+from msfix.analysis.methods import suspect_call
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler, since
+from msfix.rewrite.methods import repairs
 from msfix.rule import Pattern, Problem, Rule
-
-from .tensor_method.measured import suspect_call
-from .tensor_method.repairs import problems
 
 
 def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
     if call := suspect_call(code, node):
         message = f"In graph mode this form of `{call.name}` has no kernel for the CPU."
-        yield from problems(call, call.by_keywords("no_kernel"), message, certain=False)
+        for compilers, fix in repairs(call, call.by_keywords("no_kernel")):
+            yield Problem(node, message, fix, fails=compilers, certain=False)
 
 
 PATTERN = Pattern(

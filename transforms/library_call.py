@@ -4,13 +4,12 @@ import ast
 import sys
 from collections.abc import Iterator
 
-from msfix.analysis.interpreter import is_computed
+from msfix.analysis.interpreter import HOLDERS, is_computed, loses_gradient
 from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.graph.names import made_by
 from msfix.rule import Pattern, Problem, Rule
-
-from .output_object import HOLDERS
 
 _HANDLED_ELSEWHERE = {"mindspore", "numpy", "math", "random", "builtins", "torch", ""}
 # The compiler has its own versions of these.
@@ -38,6 +37,14 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
         yield Problem(call, message, fails=fails & Compiler.STRICT)
     else:
         yield Problem(call, message, fails=fails, certain=is_standard, warns=Compiler.V2_0)
+    if is_standard and any(_holds_graph_tensor(code, each) for each in call.args) and loses_gradient(code, call):
+        message = f"Python runs `{name}` on the graph's Tensors, which fails, or silently zeroes gradients."
+        advice = "Do the same with a loop, or with a function from mindspore.ops."
+        yield Problem(call, message, advice=advice, fails=Compiler(0), warns=Compiler.NEW)
+
+
+def _holds_graph_tensor(code: Survey, argument: ast.expr) -> bool:
+    return code.likely(argument).may_be(Kind.TENSOR, Kind.SEQUENCE, Kind.DICT) and is_computed(code, argument)
 
 
 def _is_in_error_message(code: Survey, call: ast.Call) -> bool:
@@ -49,6 +56,7 @@ PATTERN = Pattern(
     check=check,
     advice="Make the call in `__init__` and keep its result, or wrap it in an `@ops.constexpr` function.",
     fails=Compiler.NO_INTERPRETER,
+    warns=Compiler.ALL,
     messages=(
         "Can not call class",
         "Unsupported (statement|expression)",
@@ -62,7 +70,7 @@ RULE = Rule(
     summary="a call from graph code into the standard library or another package",
     explanation="Old compilers follow a call into any Python source, and then stop at some `yield` or `try` deep "
     "inside the library. The cause is the call in your own code. New versions hand such a call to the interpreter, "
-    "which the strict level allows only for constants.",
+    "which the strict level allows only for constants, and through which no gradient flows.",
     symptom="Unsupported expression 'Yield', with a file of the library as its place",
     patterns=(PATTERN,),
 )

@@ -8,12 +8,10 @@ from msfix.analysis.certainty import outcomes_before
 from msfix.analysis.guards import implied
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
-from msfix.graph.framework import COMPILED_CLASSES, words
+from msfix.graph.framework import COMPILED_CLASSES
 from msfix.graph.referents import External, Referent, made_by
 from msfix.graph.scopes import Class
 from msfix.rule import Pattern, Problem, Rule
-
-HOLDERS = words("types.SimpleNamespace argparse.Namespace collections.OrderedDict collections.deque")
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
@@ -49,7 +47,7 @@ def _is_holder(code: Survey, maker: Referent) -> bool:
         is_compiled = not COMPILED_CLASSES.isdisjoint(code.names.decorators(maker))
         return not (is_mindspores or is_compiled or code.names.is_cell(maker))
     if isinstance(maker, External):
-        return maker.name in HOLDERS
+        return maker.name in interpreter.HOLDERS
     return made_by(maker) in ("collections.namedtuple", "typing.NamedTuple")
 
 

@@ -22,6 +22,9 @@ ARRAY_EXPORTS = ("asnumpy", "numpy")
 NUMBER_EXPORTS = ("item", "tolist")
 # Arrays and Tensors both have these, and they hold no data.
 METADATA = ("shape", "ndim", "size", "dtype")
+LIMITS = ("numpy.finfo", "numpy.iinfo")
+# The standard library's objects that only hold what they are given.
+HOLDERS = ("types.SimpleNamespace", "argparse.Namespace", "collections.OrderedDict", "collections.deque")
 _CALCULATING_BUILTINS = ("float", "int", "abs")
 
 
@@ -79,7 +82,18 @@ def _depends_on_inputs(code: Code, node: ast.expr) -> bool:
                     return True
                 seen.add(binding)
                 pending += [binding.value] if binding.value else _own_expressions(binding.statement)
+                pending += (each for use in code.flow.uses(binding) for each in _put_into(code, use))
     return False
+
+
+def _put_into(code: Code, container: ast.Name) -> list[ast.expr]:
+    """The `b` of `a.append(b)` or `a[i] = b`."""
+    match user := code.parent(container):
+        case ast.Attribute(_, "append" | "insert" | "extend" | "update") if call := code.call_of(user):
+            return call.args
+        case ast.Subscript(whole, _, ast.Store()) if whole is container:
+            return [store.value] if isinstance(store := code.parent(user), ast.Assign) else []
+    return []
 
 
 def _parts_with_data(node: ast.AST) -> Iterator[ast.AST]:

@@ -133,6 +133,10 @@ class Builder(Copier):
         """`a = b = value`."""
         return [trees.assignment([self._single(target) for target in targets], self._single(value))]
 
+    def declaration(self, names: Sequence[str]) -> Block:
+        """`global a, b`."""
+        return [trees.declaration(names)]
+
     def as_definition(self, node: ast.Lambda, name: str) -> Block:
         """A lambda as a `def`."""
         [definition] = self.statements("def $name():\n    return $result", name=name, result=node.body)

@@ -7,7 +7,7 @@ from ..analysis.control import loops_around
 from ..analysis.proof import Proof
 from ..errors import Refusal
 from .editor import Rewrite
-from .pieces import Block
+from .pieces import Block, Expression
 
 # Old versions have no dict comprehension.
 _WITHOUT_KEY = """
@@ -29,6 +29,19 @@ def require_replaceable(code: Proof, container: ast.expr) -> None:
 def require_fixed_length(code: Proof, change: ast.expr) -> None:
     if any(code.tensor_tests_around(change)):
         raise Refusal("the container's length would depend on a Tensor")
+
+
+def require_filled(code: Proof, items: ast.expr) -> None:
+    """Make a fix that slices a sequence unsafe where that may be empty."""
+    is_shape = isinstance(items, ast.Attribute) and items.attr == "shape" and code.proved(items.value).rank
+    if not is_shape and not code.proved(items).length:
+        code.assume(f"This assumes that {code.quote(items)} is not empty, since graph mode could not slice it then.")
+
+
+def without_item(rewrite: Rewrite, items: ast.expr, place: int) -> Expression:
+    """A list's other items. They are sliced, since `pop(0)` silently does nothing on 1.9."""
+    template = {0: "$items[1:]", -1: "$items[:-1]"}.get(place, "$items[:$place] + $items[$after:]")
+    return rewrite.expression(template, items=items, place=place, after=place + 1)
 
 
 def without_key(rewrite: Rewrite, mapping: ast.expr, deleted: ast.expr, *, alone: bool = True) -> Block:

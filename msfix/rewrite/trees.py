@@ -88,6 +88,10 @@ def assignment(targets: Iterable[Expression], value: Expression) -> Statement:
     return Statement(cst.SimpleStatementLine([assign]))
 
 
+def declaration(names: Iterable[str]) -> Statement:
+    return Statement(cst.SimpleStatementLine([cst.Global([cst.NameItem(cst.Name(each)) for each in names])]))
+
+
 def with_signature(definition: Statement, function: Expression) -> Statement:
     """A `def` with the parameters of a lambda."""
     return Statement(definition.tree.with_changes(params=cst.ensure_type(function.tree, cst.Lambda).params))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.control import within
-from msfix.analysis.evidence import PROVED
 from msfix.analysis.interpreter import is_computed
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
+from msfix.rewrite import containers
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
@@ -29,13 +29,13 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     yield Problem(call, "This target does not support `reversed` here.", partial(fix, call), fails=fails)
     if is_variable:
         message = "Python runs this `reversed` as the graph runs, which fails under a gradient and may lose items."
-        unsafe = "" if _is_filled(code, items) else "Graph mode cannot slice an empty sequence."
-        yield Problem(call, message, partial(fix, call), unsafe, fails=Compiler(0), warns=Compiler.NEW)
+        yield Problem(call, message, partial(_fix_what_compiles, call), fails=Compiler(0), warns=Compiler.NEW)
 
 
-def _is_filled(code: Survey, items: ast.expr) -> bool:
-    found = code.likely(items)
-    return code.builtin(items) == "range" or (bool(found.length) and found.detail_basis == PROVED)
+def _fix_what_compiles(call: ast.Call, rewrite: Rewrite) -> None:
+    fix(call, rewrite)
+    if rewrite.code.builtin(call.args[0]) != "range":
+        containers.require_filled(rewrite.code, call.args[0])
 
 
 def fix(call: ast.Call, rewrite: Rewrite) -> None:

@@ -22,6 +22,10 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
 def fix(call: ast.Call, items: ast.expr, rewrite: Rewrite) -> None:
     if len(call.args) > 1:
         raise Refusal("it has a default for when there is no item")
+    match items:
+        case ast.Call(ast.Attribute(mapping, "keys" | "values" | "items"), []):
+            rewrite.code.require(mapping, Kind.DICT)
+            return rewrite.replace(call, "list($items)[0]", items=items)
     found = rewrite.code.require(items, Kind.SEQUENCE, Kind.TENSOR)
     if not found.is_tensor and not found.is_a("list", "tuple", "range"):
         raise Refusal(f"{rewrite.code.quote(items)} may not take an index")

@@ -1,15 +1,17 @@
 """What the catalog says of a builtin's call, by the sorts of its arguments."""
 
 import ast
+from collections.abc import Iterator
 from functools import reduce
-from operator import and_
+from operator import and_, or_
 
 from msfix import catalog
 from msfix.analysis.code import Code
 from msfix.analysis.control import within
-from msfix.analysis.interpreter import is_computed
+from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.values import Kind
-from msfix.compilers import Compiler
+from msfix.compilers import NEWEST, Compiler
+from msfix.rule import Fix, Problem
 
 
 def calls(code: Code, node: ast.AST, *builtins: str) -> bool:
@@ -24,12 +26,22 @@ def failing(code: Code, call: ast.Call) -> Compiler:
     """The compilers that get a call wrong in every measured form that it may have."""
     keywords = [f"{each.arg}=" for each in call.keywords]
     possible = [*(_sorts(code, each) for each in call.args), *({each} for each in keywords)]
+    forms = [(form.split(", "), each) for form, each in catalog.outcomes(f"builtins.{code.builtin(call)}").items()]
     fitting = [
         outcome.is_wrong
-        for form, outcome in catalog.outcomes(f"builtins.{code.builtin(call)}").items()
-        if len(sorts := form.split(", ")) == len(possible) and all(map(set.__contains__, possible, sorts))
+        for sorts, outcome in forms
+        if len(sorts) == len(possible) and all(map(set.__contains__, possible, sorts))
     ]
-    return reduce(and_, fitting) if fitting else Compiler(0)
+    # The operands have no say in whether a keyword is rejected.
+    rejecting = (outcome.keyword for sorts, outcome in forms if sorts[-1] in keywords)
+    return reduce(or_, rejecting, reduce(and_, fitting) if fitting else Compiler(0))
+
+
+def run_by_python(code: Code, call: ast.Call, fix: Fix | None = None) -> Iterator[Problem]:
+    """The default level hands to the interpreter what only the strict one rejects."""
+    if failing(code, call) & (Compiler.STRICT | NEWEST) == Compiler.STRICT and loses_gradient(code, call):
+        message = f"Python runs this `{code.builtin(call)}` as the graph runs, which silently zeroes gradients."
+        yield Problem(call, message, fix, fails=Compiler(0), warns=Compiler.INTERPRETER)
 
 
 def mentions_tensor(code: Code, node: ast.expr) -> bool:

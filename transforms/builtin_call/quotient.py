@@ -9,7 +9,7 @@ from msfix.compilers import Compiler
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
-from .measured import calls, failing
+from .measured import calls, failing, run_by_python
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
@@ -18,6 +18,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
         # 2.0 makes the call, but gives a Tensor that cannot be unpacked.
         warns = Compiler.V2_0 if fails else Compiler(0)
         yield Problem(call, "This target does not support `divmod`.", partial(fix, call), fails=fails, warns=warns)
+        yield from run_by_python(code, call, partial(fix, call))
 
 
 def fix(call: ast.Call, rewrite: Rewrite) -> None:
@@ -30,5 +31,6 @@ PATTERN = Pattern(
     check=check,
     advice="Keep the operands in variables, and use `//` and `%`.",
     fails=Compiler.NO_INTERPRETER,
+    warns=Compiler.ALL,
     messages=(r"\bdivmod\(",),
 )

@@ -22,8 +22,7 @@ _WALKERS = {"get_parameters", "trainable_params", "untrainable_params", *_NAMED}
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if method := cell_method(code, call, _WALKERS):
-        unsafe = "The Parameters are collected once, so freezing, adding or replacing one after `__init__` goes unseen."
-        yield Problem(call, f"Graph mode does not support `{method}`.", partial(fix, call), unsafe)
+        yield Problem(call, f"Graph mode does not support `{method}`.", partial(fix, call))
 
 
 def fix(call: ast.Call, rewrite: Rewrite) -> None:
@@ -37,6 +36,7 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
     if not _is_only_walked(code, call):
         raise Refusal("its result is more than looped over")
     cls, init = _constructor(code, owner)
+    code.assume("The Parameters are collected once, so freezing, adding or replacing one after `__init__` goes unseen.")
     kept = _collected(cls, call)
     name = kept or _new_field(code, cls, "own_params" if isinstance(owner, ast.Name) else f"{last_name(owner)}_params")
     field = rewrite.expression("$cell.$name", cell=init.receiver, name=name)

@@ -4,10 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from msfix import catalog
+from msfix.analysis.interpreter import LIMITS
 from msfix.analysis.survey import Survey
 from msfix.rule import Pattern, Problem
-
-from ..host_call.dtype_limit import LIMITS
 
 # The rules host-call and cell-in-graph repair these.
 _REPAIRED_ELSEWHERE = ("get_context", "get_parameters", "trainable_params", "untrainable_params")

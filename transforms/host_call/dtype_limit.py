@@ -6,7 +6,7 @@ from functools import partial
 
 from msfix.analysis.code import Code
 from msfix.analysis.control import names_read, within
-from msfix.analysis.interpreter import host_function, makes_tensor
+from msfix.analysis.interpreter import LIMITS, host_function, makes_tensor
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler, between, since
 from msfix.errors import Refusal
@@ -15,7 +15,6 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Expression, Hole
 from msfix.rule import Pattern, Problem
 
-LIMITS = ("numpy.finfo", "numpy.iinfo")
 _FIELDS = words("min max eps epsneg tiny smallest_normal resolution bits")
 _CONVERSION = "mindspore.dtype_to_nptype"
 _HELPER = """
@@ -43,6 +42,8 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
         fails |= since("2.7")
     elif _exported(given):
         fails |= Compiler.STRICT
+    if user and isinstance(user.func, ast.Attribute) and user.func.attr == "item":
+        fails |= Compiler.NEW  # The limit is a Python number there already.
     loses_dtype = user and makes_tensor(code, user) and not _dtype_of(user) and _named_dtype(code, given) != "float32"
     message = f"Graph mode cannot ask `{name}` here, or silently gets another number or dtype."
     warns = between("2.1", "2.10") if loses_dtype else Compiler(0)
@@ -59,8 +60,9 @@ def fix(call: ast.Call, given: ast.expr, rewrite: Rewrite) -> None:
         if not user:
             _require_no_later_tensor(field, rewrite)
             rewrite.replace(field, "$ask($dtype)", ask=rewrite.function(hint, _HELPER, result=limit), dtype=dtype)
-        elif kind := code.builtin(user):
-            result = rewrite.expression("$convert($limit)", convert=kind, limit=limit)
+        elif not makes_tensor(code, user):
+            kind = code.builtin(user) or "item"
+            result = rewrite.expression("$limit.item()" if kind == "item" else "$kind($limit)", kind=kind, limit=limit)
             ask = rewrite.function(f"{hint}_{kind}", _HELPER, result=result)
             rewrite.replace(user, "$ask($dtype)", ask=ask, dtype=dtype)
         else:
@@ -92,7 +94,8 @@ def _fields(call: ast.Call, rewrite: Rewrite) -> list[ast.Attribute]:
             uses = list(code.flow.uses(code.scope.bindings[name][0]))
             rewrite.remove(statement)
     fields = [each for each in map(code.parent, uses) if isinstance(each, ast.Attribute) and each.attr in _FIELDS]
-    if len(fields) != len(uses):
+    is_numpy_number = any(isinstance(code.parent(each), ast.Attribute) and not _user(code, each) for each in fields)
+    if len(fields) != len(uses) or is_numpy_number:
         raise Refusal("it is used for more than a limit such as `min` or `eps`")
     return fields
 
@@ -108,8 +111,10 @@ def _require_no_later_tensor(field: ast.Attribute, rewrite: Rewrite) -> None:
 
 
 def _user(code: Code, field: ast.AST) -> ast.Call | None:
-    """The `float(...)`, `int(...)` or `Tensor(...)` right round a limit."""
+    """The `float(...)`, `int(...)` or `Tensor(...)` right round a limit, or the `.item()` after it."""
     match user := code.parent(field) if isinstance(field, ast.Attribute) else None:
+        case ast.Attribute(_, "item"):
+            return code.call_of(user)
         case ast.Call(_, [first, *others], keywords) if first is field:
             if makes_tensor(code, user):
                 return user if len(others) + len(keywords) == len(_dtype_of(user)) else None

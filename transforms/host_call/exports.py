@@ -8,7 +8,6 @@ from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.rule import Problem
 
-from .dtype_limit import LIMITS
 from .translation import translate
 
 SCRIPT_MESSAGES = ("the inputs should be constant", "When handling script")
@@ -16,7 +15,7 @@ SCRIPT_MESSAGES = ("the inputs should be constant", "When handling script")
 
 def is_part_of_limit(code: Survey, call: ast.Call) -> bool:
     calls = (each for each in (call, *code.scope.ancestors(call)) if isinstance(each, ast.Call))
-    return any(interpreter.host_function(code, each) in LIMITS for each in calls)
+    return any(interpreter.host_function(code, each) in interpreter.LIMITS for each in calls)
 
 
 def export_problem(code: Survey, call: ast.Call, destination: str, fails: Compiler) -> Problem | None:

@@ -20,13 +20,18 @@ _COUNTERPARTS = {
     **dict.fromkeys(words("shuffle permutation sample"), "ops.shuffle"),
     **dict.fromkeys(words("binomial multinomial"), "ops.multinomial"),
     **dict.fromkeys(words("beta betavariate gamma gammavariate dirichlet"), "ops.random_gamma"),
-    **dict.fromkeys(words("poisson exponential laplace lognormal getrandbits"), "a random operation of mindspore.ops"),
 }
+# All other functions of those modules, and all other methods of their generators, draw.
+_NO_DRAWS = words("seed getstate setstate get_state set_state default_rng spawn")
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
-    counterpart = _COUNTERPARTS.get(last_name(call.func))
-    if counterpart and (_draws_from_module(code, call) or _draws_from_generator(code, call)):
+    name = last_name(call.func)
+    if "random" not in code.source.text and name not in _COUNTERPARTS:
+        return  # Spares resolving each call. A generator from another file is still found by its usual methods.
+    is_draw = name.islower() and name not in _NO_DRAWS
+    if is_draw and (_draws_from_module(code, call) or _draws_from_generator(code, call)):
+        counterpart = _COUNTERPARTS.get(name, "a random operation of mindspore.ops")
         message = f"The compiler runs {code.quote(call.func)} once, so every step silently gets the same number."
         yield Problem(call, message, advice=f"Draw with {counterpart}, or outside the network and pass the value in.")
 

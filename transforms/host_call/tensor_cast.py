@@ -15,6 +15,8 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Expression, Hole
 from msfix.rule import Pattern, Problem
 
+from .copies import require_no_shared_write
+
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if not call.args or not interpreter.makes_tensor(code, call) or not _is_of_graph_tensor(code, call):
@@ -44,8 +46,7 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
     code = rewrite.code
     data, dtype = data_and_dtype(call)
     is_guess = code.require(data, Kind.TENSOR).assumed
-    if not isinstance(data, ast.BinOp | ast.Compare):
-        require_no_shared_write(code, call)
+    require_no_shared_write(code, call, data)
     if dtype and is_guess:
         # This form serves a Python number too.
         _require_dtype(code, dtype)
@@ -78,28 +79,6 @@ def data_and_dtype(call: ast.Call) -> tuple[ast.expr, ast.expr | None]:
         case ast.Call(_, [data, dtype], []) | ast.Call(_, [data], [ast.keyword("dtype", dtype)]):
             return data, dtype
     raise Refusal("it is given more than a value and a dtype")
-
-
-def require_no_shared_write(code: Proof, copy: ast.Call) -> None:
-    """`Tensor(...)` may copy, and what takes its place may not. Only a write in place can tell."""
-    match code.parent(copy):
-        case ast.BinOp() | ast.Compare() | ast.UnaryOp():
-            return
-        case ast.Assign([ast.Name() as target]) if _is_only_calculated_with(code, target):
-            return
-    code.assume("This assumes that neither the new Tensor nor its source is changed in place afterwards.")
-
-
-def _is_only_calculated_with(code: Proof, target: ast.Name) -> bool:
-    """Whether a variable is only an operand, with nothing before that which could write to its source."""
-    [binding] = (each for each in code.scope.bindings[target.id] if each.node is target)
-    uses = code.flow.uses(binding)
-    if target.id in code.flow.captured or not all(
-        isinstance(code.parent(use), ast.BinOp | ast.Compare) for use in uses
-    ):
-        return False
-    last = max((use.lineno for use in uses), default=target.lineno)
-    return code.is_pure(*(each for each in code.scope.statements if target.lineno < each.lineno <= last))
 
 
 PATTERN = Pattern(

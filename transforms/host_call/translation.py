@@ -12,7 +12,8 @@ from msfix.graph.scopes import last_name
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Expression, Hole
 
-from .tensor_cast import cast, data_and_dtype, require_no_shared_write
+from .copies import require_lasting_value, require_no_shared_write
+from .tensor_cast import cast, data_and_dtype
 
 _UNARY = words("abs exp log sqrt tanh sin cos floor ceil square isnan logical_not zeros_like ones_like")
 # MindSpore's function for each of NumPy's and `math`'s, and how many operands it takes.
@@ -47,6 +48,7 @@ class _Translator:
         self.values = detour.values
         self.rewrite = rewrite
         self.code = rewrite.code
+        self.sources = [each for start in detour.starts if (each := interpreter.exported(self.code, start))]
 
     def rejoin(self, end: ast.expr) -> None:
         """Put a Tensor where a value of Python's meets other code."""
@@ -55,12 +57,16 @@ class _Translator:
         if isinstance(user, ast.Call) and interpreter.makes_tensor(code, user):
             _, dtype = data_and_dtype(user)
             if not isinstance(end, ast.Compare | ast.BinOp):
-                require_no_shared_write(code, user)
+                for source in self.sources:
+                    require_no_shared_write(code, user, source)
+            if not dtype and not isinstance(end, ast.Compare) and any(map(self._gives_number, self.values)):
+                code.assume("A Tensor of a Python number is int64 or float32. It now keeps the dtype of its source.")
             rewrite.replace(user, cast(rewrite, self.tensor(end), dtype))
             return
         match user:
-            case ast.Assign([ast.Name(name)]) if name not in code.flow.captured | code.scope.outer_names:
-                pass
+            case ast.Assign([ast.Name(name) as target]) if name not in code.flow.captured | code.scope.outer_names:
+                if not isinstance(end, ast.Compare | ast.BinOp):
+                    require_lasting_value(code, target, self.sources)
             case ast.If() | ast.While() | ast.Attribute(_, "shape" | "ndim"):
                 pass
             case ast.IfExp(test) if test is end:
@@ -77,6 +83,9 @@ class _Translator:
             rewrite.replace(end, self.tensor(end))
         else:
             self._require_translated(end)
+
+    def _gives_number(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Call) and last_name(node.func) in ("item", "int", "float")
 
     def _indexed_by(self, index: ast.expr) -> ast.expr | None:
         user = self.code.parent(index)

@@ -2,7 +2,7 @@
 
 from msfix.rule import Rule
 
-from . import alias, argument, global_variable, ignored_method, overwritten_operand, stored_value
+from . import alias, argument, global_variable, ignored_method, overwritten_item, overwritten_operand, stored_value
 
 RULE = Rule(
     name="lost-write",
@@ -19,6 +19,7 @@ RULE = Rule(
         global_variable.PATTERN,
         ignored_method.PATTERN,
         overwritten_operand.PATTERN,
+        overwritten_item.PATTERN,
     ),
     order=45,
 )

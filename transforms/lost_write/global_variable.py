@@ -1,20 +1,90 @@
-"""An assignment to a global, which graph mode skips."""
+"""An assignment to a global, which graph mode skips. A global that no other code reads becomes a local variable."""
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
+from msfix.analysis.code import Code
 from msfix.analysis.survey import Survey
+from msfix.errors import Refusal
+from msfix.graph.index import Role
+from msfix.graph.scopes import Function, Site
+from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
 
 def check(declaration: ast.Global, code: Survey) -> Iterator[Problem]:
-    for name in declaration.names:
-        for binding in code.scope.bindings.get(name, ()):
-            yield Problem(binding.node, f"Graph mode never assigns the global `{name}`.")
+    for name in filter(code.scope.bindings.__contains__, declaration.names):
+        stores, message = code.scope.bindings[name], f"Graph mode never assigns the global `{name}`."
+        if _carries_state(code, name) or next(_outside_readers(code, name), None):
+            yield from (Problem(each.node, message) for each in stores)
+        else:
+            # After a branch, the compiler does find the value that the function has assigned.
+            is_certain = bool(_reads(code, name)) and not code.nodes(ast.If, ast.For, ast.While)
+            advice = f"Take `{name}` out of the `global` statement."
+            yield Problem(stores[0].node, message, partial(make_local, name), advice, certain=is_certain)
+
+
+def _reads(code: Code, name: str) -> list[ast.Name]:
+    updated = {each.target for each in code.nodes(ast.AugAssign)}
+    names = (each for each in code.nodes(ast.Name) if each.id == name and not code.scope.clause_binding(each))
+    return [each for each in names if each in updated or not isinstance(each.ctx, ast.Store)]
+
+
+def _early_reads(code: Code, name: str) -> list[ast.stmt]:
+    """The statements that may read a global before this call has assigned it."""
+    statements = filter(None, map(code.scope.statement_of, _reads(code, name)))
+    return [each for each in statements if not code.flow.is_bound_before(each, name)]
+
+
+def _carries_state(code: Code, name: str) -> bool:
+    """Whether a read is meant to find what the module or an earlier call has assigned."""
+    early = _early_reads(code, name)
+    if name in code.scope.module.bindings:
+        return bool(early)
+    return not all(code.flow.before(each, name) for each in early)
+
+
+def _outside_readers(code: Code, name: str) -> Iterator[Site]:
+    """The places that may read what this function assigns."""
+    module = code.scope.module
+    for node, scope in module.mentions(name):
+        if isinstance(node, ast.Name) and scope is not code.scope and scope.home_of(name) in (module, None):
+            other = code.at(scope)
+            has_own_value = isinstance(scope, Function) and name in scope.bindings and not _early_reads(other, name)
+            if node in _reads(other, name) and not has_own_value:
+                yield Site(node, scope)
+    for node, scope in code.names.mentions(name):
+        if not isinstance(node, ast.Attribute) or module in code.at(scope).resolve(node.value):
+            yield Site(node, scope)
+
+
+def make_local(name: str, rewrite: Rewrite) -> None:
+    code = rewrite.code
+    callees = code.graph.downstream([code.function]) - {code.function}
+    for store in code.names.global_stores(code.scope.module, name):
+        if store.scope in callees:
+            raise Refusal(f"`{store.scope.qualified_name}` assigns it too")
+    if code.graph.is_recursive(code.function):
+        raise Refusal("an inner call of this function assigns it too")
+    if any(site.scope.module is code.scope.module for site in code.names.project.reflections(Role.READ)):
+        code.assume(f"This assumes that nothing looks `{name}` up by its name.")
+    if not _reads(code, name):
+        code.assume(f"`{name}` is no longer set, for code that looks at it after the call.")
+    for early in _early_reads(code, name)[:1]:
+        code.assume(f"This assumes that each call assigns `{name}` before line {early.lineno} reads it.")
+    for declaration in code.nodes(ast.Global):
+        if name in declaration.names:
+            others = [each for each in declaration.names if each != name]
+            if others:
+                rewrite.replace(declaration, rewrite.declaration(others))
+            else:
+                rewrite.remove(declaration)
 
 
 PATTERN = Pattern(
     triggers=(ast.Global,),
     check=check,
     advice="Keep the state in a Parameter with `requires_grad=False`, and change it with `ops.assign`.",
+    messages=(r"The name '(?P<name>\w+)' is not defined, or not supported in graph mode",),
 )

@@ -12,12 +12,12 @@ from msfix.compilers import since
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
-_IN_PLACE = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
+IN_PLACE = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
 
 
 def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
     target = update.target
-    if not isinstance(target, ast.Name) or not isinstance(update.op, _IN_PLACE) or not code.flow.is_local(target):
+    if not isinstance(target, ast.Name) or not isinstance(update.op, IN_PLACE) or not code.flow.is_local(target):
         return
     for name in _held(code, target):
         holder, is_read = _other_holder(code, name, update)

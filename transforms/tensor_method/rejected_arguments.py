@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterator
 
+from msfix.analysis.methods import suspect_call
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.rule import Pattern, Problem
 
-from .measured import suspect_call
-from .repairs import problems
+from .problems import problems
 
 
 def check(node: ast.Call, code: Survey) -> Iterator[Problem]:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.control import number
+from msfix.analysis.methods import MethodCall, method_call, require_tensor
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler, since
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
-
-from .measured import MethodCall, method_call, require_tensor
 
 
 def check(node: ast.Call, code: Survey) -> Iterator[Problem]:

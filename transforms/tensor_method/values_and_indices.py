@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.control import number
+from msfix.analysis.methods import MethodCall, require_tensor, suspect_call
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler, since
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
-from .measured import MethodCall, require_tensor, suspect_call
+_NAME_EITHER = "Write `dim=` to get the pair in both modes, or `axis=` to get only the values."
 
 
 def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
@@ -20,9 +21,18 @@ def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
         return
     axis = code.likely(node.args[0])
     # Code that takes the result for one Tensor was written for graph mode, where it is one.
+    message = f"In graph mode {code.quote(node)} gives only the values, and no pair of values and indices."
     if axis.are(Kind.INT, Kind.UNKNOWN) and _is_taken_for_pair(code, node):
-        message = f"In graph mode {code.quote(node)} gives only the values, and no pair of values and indices."
         yield Problem(node, message, partial(fix, call), fails=call.outcome.first, certain=call.is_sure)
+    elif axis.are(Kind.INT) and _is_handed_on(code, node):
+        yield Problem(node, message, advice=_NAME_EITHER, fails=call.outcome.first, certain=False)
+
+
+def _is_handed_on(code: Survey, value: ast.Call) -> bool:
+    """Whether other code gets the result, and so may take it for either."""
+    user = code.parent(value)
+    is_argument = isinstance(user, ast.Call) and bool(code.names.callees(user, code.scope))
+    return is_argument or isinstance(user, ast.Return)
 
 
 def _is_taken_for_pair(code: Survey, value: ast.expr) -> bool:

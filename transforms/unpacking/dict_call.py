@@ -15,14 +15,15 @@ from msfix.rule import Pattern, Problem
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if call.keywords and not call.args and code.builtin(call) == "dict":
         fails = Compiler.V1_9
-        if names_read(call) & code.scope.bindings.keys() - {code.function.receiver}:
+        # 1.9 takes a dict of constants, until one of them meets a Tensor.
+        has_variables = bool(names_read(call) & code.scope.bindings.keys() - {code.function.receiver})
+        if has_variables:
             fails |= Compiler.ALL if _is_iterated(code, call) else Compiler.STRICT
         # Python builds the dict, so no gradient comes back through it.
         is_cut_off = is_computed(code, call) and loses_gradient(code, call)
         message = "Graph mode rejects `dict(key=...)`, or silently zeroes the gradient of its values."
-        yield Problem(
-            call, message, partial(fix, call), fails=fails, warns=Compiler.ALL if is_cut_off else Compiler.V2_0
-        )
+        warns = Compiler.ALL if is_cut_off else Compiler.V2_0
+        yield Problem(call, message, partial(fix, call), fails=fails, warns=warns, certain=has_variables)
 
 
 def _is_iterated(code: Survey, call: ast.Call) -> bool:

@@ -5,15 +5,15 @@ from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
-from msfix import catalog
-from msfix.analysis.code import Code
-from msfix.analysis.interpreter import ARRAY_EXPORTS, NUMBER_EXPORTS
-from msfix.analysis.proof import Proof
-from msfix.analysis.survey import Survey
-from msfix.analysis.values import Kind
-from msfix.catalog import Outcome
-from msfix.compilers import RUN, VERSIONS, Compiler, since
-from msfix.graph.referents import Expression
+from .. import catalog
+from ..catalog import Outcome
+from ..compilers import RUN, VERSIONS, Compiler, since
+from ..graph.referents import Expression
+from .code import Code
+from .interpreter import ARRAY_EXPORTS, NUMBER_EXPORTS
+from .proof import Proof
+from .survey import Survey
+from .values import Kind
 
 _EVERY_VERSION = since("1.9")
 # The rules host-call and forbidden-call report these.

@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from msfix import catalog
-from msfix.compilers import NEWEST, Compiler
-from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.keywords import by_position, pass_by_position
-from msfix.rule import Problem
-
-from .measured import MethodCall, require_tensor
+from .. import catalog
+from ..analysis.methods import MethodCall, require_tensor
+from ..compilers import NEWEST, Compiler
+from .editor import Rewrite
+from .keywords import by_position, pass_by_position
 
 # By the method's name and its number of arguments: the same in words that every version has.
 _OLDER_FORMS = {
@@ -31,14 +29,13 @@ _OLDER_FORMS = {
 Repair = Callable[[MethodCall, Compiler, Rewrite], None]
 
 
-def problems(call: MethodCall, wrong: Compiler, message: str, certain: bool = True) -> Iterator[Problem]:
-    """One problem for each group of compilers that share a repair. The engine takes the one for its target."""
+def repairs(call: MethodCall, wrong: Compiler) -> Iterator[tuple[Compiler, Callable[[Rewrite], None] | None]]:
+    """Some compilers in groups that share a repair, each with that repair."""
     groups: dict[Repair | None, Compiler] = defaultdict(lambda: Compiler(0))
     for compiler in wrong:
         groups[_repair(call, compiler)] |= compiler
     for repair, compilers in groups.items():
-        fix = partial(repair, call, compilers) if repair else None
-        yield Problem(call.node, message, fix, fails=compilers, certain=certain and call.is_sure)
+        yield compilers, partial(repair, call, compilers) if repair else None
 
 
 def overloads(call: MethodCall, compilers: Compiler) -> list[list[str]]:
@@ -56,7 +53,9 @@ def _repair(call: MethodCall, compiler: Compiler) -> Repair | None:
     if call.node.args and len(overloads(call, compiler)) > 1:
         return None  # The function was compared with one signature, and these arguments may be meant for another.
     function = catalog.find(f"mindspore.ops.{call.name}")
-    return _function if compiler in call.outcome.function and function and function.lasts_from(compiler) else None
+    if not function or not function.is_pure or not call.api.is_pure:
+        return None  # Only their results were compared.
+    return _function if compiler in call.outcome.function and function.lasts_from(compiler) else None
 
 
 def _older_form(call: MethodCall, compilers: Compiler, rewrite: Rewrite) -> None:

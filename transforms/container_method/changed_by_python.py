@@ -1,0 +1,85 @@
+"""`pop`, `insert`, `extend` and `reverse` on a list of Tensors become a new list.
+
+New versions leave these four to Python. The values are right, and nothing that the list holds has a gradient any more.
+"""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from msfix.analysis.control import loops_around, names_bound, number, within
+from msfix.analysis.interpreter import is_computed, loses_gradient
+from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
+from msfix.analysis.writes import is_done_by_python
+from msfix.compilers import Compiler
+from msfix.errors import Refusal
+from msfix.rewrite import containers
+from msfix.rewrite.editor import Rewrite
+from msfix.rule import Pattern, Problem
+
+
+def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
+    match call.func:
+        case ast.Attribute(ast.Name() as items, method) if is_done_by_python(call) and code.flow.is_local(items):
+            found = code.likely(items)
+            if not found.may_be(Kind.SEQUENCE) or not found.items.may_be(Kind.TENSOR):
+                return
+            if is_computed(code, items) and (loses_gradient(code, call) or _is_used_later(code, call, items)):
+                message = f"Python runs this `{method}`, which silently zeroes the gradient of all in `{items.id}`."
+                yield Problem(call, message, partial(fix, call, items, method))
+
+
+def _is_used_later(code: Survey, call: ast.Call, items: ast.Name) -> bool:
+    statement = code.scope.statement_of(call)
+    reads = code.flow.reads_after(statement, code.flow.reaching(items)) if statement else []
+    return any(loses_gradient(code, each) for each in reads)
+
+
+def fix(call: ast.Call, items: ast.Name, method: str, rewrite: Rewrite) -> None:
+    code, statement = rewrite.code, rewrite.code.parent(call)
+    containers.require_replaceable(code, items)
+    if not code.require(items, Kind.SEQUENCE).is_a("list"):
+        raise Refusal(f"`{items.id}` may be no plain list")
+    if call.keywords or any(isinstance(each, ast.Starred) for each in call.args) or names_bound(call):
+        raise Refusal("its arguments are not plain")
+    replace = partial(rewrite.replace, statement, items=items)
+    match statement, method, call.args:
+        case ast.Assign() | ast.Expr(), "pop", [] | [_]:
+            _pop(call, items, statement, rewrite)
+        case ast.Expr(), "extend", [more]:
+            replace("$items += $more" if code.proved(more).is_a("list") else "$items += list($more)", more=more)
+        case ast.Expr(), "insert", [place, item] if number(place) == 0:
+            replace("$items = [$item] + $items", item=item)
+        case ast.Expr(), "insert", [place, item]:
+            code.require_pure(place, item)
+            containers.require_filled(code, items)
+            replace("$items = $items[:$place] + [$item] + $items[$place:]", place=place, item=item)
+        case ast.Expr(), "reverse", []:
+            containers.require_filled(code, items)
+            replace("$items = $items[::-1]")
+        case _:
+            raise Refusal("it stands inside an expression")
+
+
+def _pop(call: ast.Call, items: ast.Name, statement: ast.stmt, rewrite: Rewrite) -> None:
+    code, place = rewrite.code, number(call.args[0]) if call.args else -1
+    if not isinstance(place, int):
+        raise Refusal("its index is not a literal")
+    shorter = rewrite.assignment([items], containers.without_item(rewrite, items, place))
+    if isinstance(statement, ast.Expr):
+        return rewrite.replace(statement, shorter)
+    if any(name.id == items.id and name is not items for name in within(statement, ast.Name)):
+        raise Refusal(f"the assignment uses `{items.id}` too")
+    rewrite.replace(call, "$items[$place]", items=items, place=place)
+    if loops_around(code.scope, call) or code.flow.is_read_after(statement, items.id):
+        rewrite.insert_after(statement, shorter)
+
+
+PATTERN = Pattern(
+    triggers=(ast.Call,),
+    check=check,
+    advice="Read an item by its index, and make the new list with slices and `+`. Return it if a caller needs it.",
+    fails=Compiler(0),
+    warns=Compiler.INTERPRETER,
+)
