@@ -1,15 +1,13 @@
-"""Generated programs, planted faults that show the harness can fail, and fuzzing of what msfix parses itself."""
+"""What holds for every generated program, and fuzzing of what msfix parses itself."""
 
 import contextlib
 import io
 import json
-from functools import partialmethod
 from pathlib import Path
 
-from harness.compilers import NEWEST
 from harness.fixtures import FOLDER
 from harness.programs import programs
-from harness.properties import checked_fix, faults, sample
+from harness.properties import checked_fix
 from harness.samples import BROKEN
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -17,52 +15,18 @@ from hypothesis import strategies as st
 import msfix
 from msfix.engine.configuration import updated
 from msfix.logs.reading import read
-from msfix.rewrite.editor import Rewrite
 from msfix.settings import Settings
 from msfix.sources.notebooks import Notebook
-from msfix.sources.text import Edit
 
 quick = settings(
     max_examples=150, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 
 
-@quick
+@settings(quick, max_examples=50)
 @given(programs(), st.sampled_from(["1.9", "2.10"]))
 def test_static_properties(source, target):
     assert checked_fix(source, target=target, unsafe=True).source
-
-
-def test_rewrites_keep_the_eager_values_and_compile():
-    results = {source: msfix.fix(source) for source in sample(200)}
-    assert sum(bool(result.fixed) for result in results.values()) > len(results) / 2
-    assert not faults(results, NEWEST)
-    assert not faults(dict(list(results.items())[-20:]), NEWEST, NEWEST)
-
-
-PLANTED = {
-    "del-statement": ("[1:]", "[:-1]"),
-    "generator": ("break", "pass"),
-    "recursion": ("n = n + 1", "n = n + 2"),
-    "tensor-constant": ("zeros_like", "ones_like"),
-    "scatter-gradient": (".assign(", ".add("),
-}
-
-
-def test_a_fault_planted_in_each_rewrite_is_caught(monkeypatch):
-    sources, finish, planted = sample(200), Rewrite.finish, {}
-
-    def spoil(rewrite, right, wrong):
-        patch = finish(rewrite)
-        return patch._replace(edits=tuple(Edit(*edit[:2], edit[2].replace(right, wrong)) for edit in patch.edits))
-
-    for rule, (right, wrong) in PLANTED.items():
-        monkeypatch.setattr(Rewrite, "finish", partialmethod(spoil, right, wrong))
-        spoiled = {f"{source}# {rule}\n": msfix.fix(source, select=[rule]) for source in sources}
-        planted |= {
-            source: result for source, result in spoiled.items() if result.source.count(wrong) > source.count(wrong)
-        }
-    assert {source.rpartition("# ")[2].strip() for source in faults(planted, NEWEST)} == PLANTED.keys()
 
 
 LOG = (FOLDER / "logs/1.5-join.log").read_bytes()

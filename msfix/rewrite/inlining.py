@@ -19,19 +19,25 @@ _SPELLED_PACKAGES = ("mindspore", "numpy", "math")
 class Inlining:
     """A callee in the caller's terms.
 
-    `rebound` names the caller's variables that change while the body runs. `names` gives some of the callee's
-    variables a name of the caller's choice. `setup` passes the arguments, and `changes` renames the body.
+    `rebound` names the caller's variables that change while the body runs, and `early` the parameters that are read
+    only before they do. `names` gives some of the callee's variables a name of the caller's choice. `setup` passes
+    the arguments, and `changes` renames the body.
     """
 
     def __init__(
-        self, rewrite: Rewrite, call: ast.Call, rebound: Set[str] = frozenset(), names: Mapping[str, str] | None = None
+        self,
+        rewrite: Rewrite,
+        call: ast.Call,
+        rebound: Set[str] = frozenset(),
+        names: Mapping[str, str] | None = None,
+        early: Set[str] = frozenset(),
     ) -> None:
         self.caller, self.call = rewrite, call
         self.callee = callee = rewrite.code.require_callee(call)
         self.reader = rewrite.at(callee)
         self.statements = without_docstring(callee.body)
         self.setup: Block = []
-        self._rebound = rebound
+        self._rebound, self._early = rebound, early
         self._locals = dict(names or {})
         self._passed: dict[str, Expression] = {}
         self._check()
@@ -106,7 +112,7 @@ class Inlining:
 
     def _pass(self, parameter: str, argument: Hole, is_fixed: bool) -> None:
         is_kept = len(self.callee.bindings[parameter]) == 1 and parameter not in self._locals
-        if is_fixed and is_kept and not self._is_rebound(argument):
+        if is_fixed and is_kept and (parameter in self._early or not self._is_rebound(argument)):
             self._passed[parameter] = self.caller.copy(argument)
         else:
             self.setup += self.caller.statements("$name = $value", name=self._local(parameter), value=argument)

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from ..analysis.code import Code
-from ..analysis.control import names_read, number, within
+from ..analysis.control import names_read, number
 from ..errors import Refusal
 from ..graph.calls import arguments
 from .editor import Rewrite
+from .hoisting import kept_for_later
 from .outline import Branch, Jump, Leave, Part, Repeat, holds, land, leaves, render
 from .pieces import Block, Changes, Expression, Statement
 
@@ -22,8 +23,7 @@ def check_rounds(code: Code) -> None:
     function = code.function
     if function.node.args.vararg or function.node.args.kwarg:
         raise Refusal("it takes * or ** arguments")
-    lazy = [each for each in within(function.body, ast.GeneratorExp) if not code.builtin(code.parent(each))]
-    if any((function.definitions, function.nodes(ast.Lambda), lazy)):
+    if function.definitions or function.nodes(ast.Lambda) or kept_for_later(code, function.node):
         raise Refusal("it holds a closure that would see later rounds")
 
 

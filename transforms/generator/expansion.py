@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Callable, Mapping, Sequence, Set
+from itertools import dropwhile
 from typing import NamedTuple
 
-from msfix.analysis.control import may_follow, names_bound, names_read
+from msfix.analysis.control import may_follow, names_bound, names_read, number, within
 from msfix.analysis.proof import Proof
 from msfix.analysis.values import Kind
 from msfix.errors import Refusal
@@ -16,7 +17,7 @@ from msfix.rewrite.inlining import Inlining
 from msfix.rewrite.outline import Branch, Jump, Part, Repeat, land, leaves, render
 from msfix.rewrite.pieces import Block, Changes, Expression, Hole
 
-from .streams import Stream
+from .streams import ISLICE, Stream
 
 END = Jump("finished")
 Take = Callable[[Expression], Sequence[Part]]
@@ -66,10 +67,11 @@ def inlined(
 ) -> Inlining:
     """The generator in its consumer's terms. One that is defined inside the consumer goes with its only use."""
     code, generator = rewrite.code, stream.generator
+    early = set() if stream.holder else _read_early(generator)
     if holder := stream.holder:
         bindings = code.scope.bindings.items()
         rebound |= {name for name, found in bindings if any(may_follow(code.scope, holder, b.node) for b in found)}
-    inlining = Inlining(rewrite, stream.call, rebound, names)
+    inlining = Inlining(rewrite, stream.call, rebound, names, early)
     if code.graph.is_recursive(generator):
         raise Refusal(f"`{generator.name}` calls itself")
     check_yields(generator)
@@ -78,6 +80,12 @@ def inlined(
         code.require_pure(generator.node)
         rewrite.remove(generator.node)
     return inlining
+
+
+def _read_early(generator: Function) -> set[str]:
+    """The parameters that a generator is done with before it gives its first value."""
+    later = list(dropwhile(lambda statement: not within(statement, ast.Yield, ast.YieldFrom), generator.body))
+    return {each.arg for each in generator.parameters} - names_read([*later, *generator.nodes(ast.GeneratorExp)])
 
 
 def check_yields(generator: Function) -> None:
@@ -98,6 +106,8 @@ def expand(rewrite: Rewrite, stream: Stream, consumer: Consumer) -> Expansion:
     after: Block = []
     if stream.wrapper and rewrite.code.builtin(stream.wrapper) == "enumerate":
         consumer, after = _enumerated(rewrite, stream.wrapper, consumer)
+    elif stream.wrapper and rewrite.code.external(stream.wrapper.func) == ISLICE:
+        consumer, after = _limited(rewrite, stream.wrapper.args[1], consumer)
     elif stream.wrapper:
         consumer, before, after = _zipped(rewrite, stream.wrapper, stream, consumer)
     shared = {} if stream.holder else _shared_variable(stream.generator, consumer)
@@ -154,6 +164,15 @@ def _enumerated(rewrite: Rewrite, wrapper: ast.Call, consumer: Consumer) -> tupl
             consumer = consumer._replace(take=lambda value: take(_tuple(rewrite, [index, value])), target=None)
     count = rewrite.statements("$index = $index + 1", index=index)
     return consumer._replace(body=_then(consumer, count)), rewrite.assignment([index], start if is_given else 0)
+
+
+def _limited(rewrite: Rewrite, count: ast.expr, consumer: Consumer) -> tuple[Consumer, Block]:
+    """The consumer with a count of the values still to take, and the statement that starts it."""
+    rewrite.code.require(count, Kind.INT)
+    left = rewrite.fresh("remaining", "values_left")
+    stop = Branch(rewrite.expression("$left == 0", left=left), rewrite.expression("$left != 0", left=left), [END])
+    body = _then(consumer, [*rewrite.statements("$left = $left - 1", left=left), stop])
+    return consumer._replace(body=body, opening=[] if number(count) else [stop]), rewrite.assignment([left], count)
 
 
 def _zipped(rewrite: Rewrite, wrapper: ast.Call, stream: Stream, consumer: Consumer) -> tuple[Consumer, Block, Block]:

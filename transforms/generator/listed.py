@@ -49,6 +49,8 @@ def _cannot_tell(code: Survey, stream: Stream, values: list[ast.expr]) -> bool:
     """Whether the consumer gets the same when all values are computed before it sees the first."""
     if takes_all(code, stream.values):
         return True
+    if stream.wrapper and not code.builtin(stream.wrapper):
+        return False
     if not (turns := _turns(code, stream)):
         return False
     generator, inner = stream.generator, code.at(stream.generator)

@@ -11,6 +11,7 @@ from msfix.rule import Fix, Problem
 
 ADVICE = "Write the generator's loop at this place, with the code that uses each value in place of the `yield`."
 MESSAGES = (r"Unsupported expression 'Yield(From)?'",)
+ISLICE = "itertools.islice"
 _TAKE_ALL = ("list", "tuple", "sorted", "min", "max")
 
 
@@ -70,8 +71,10 @@ def held(code: Code, call: ast.Call) -> tuple[ast.Assign, list[ast.Name]] | None
 
 
 def _wrapper(code: Code, values: ast.expr) -> ast.Call | None:
-    """The `enumerate` or `zip` that is kept in step with a generator. Of several in one `zip`, that is the last."""
-    call = code.parent(values)
+    """The `enumerate`, `islice` or `zip` that is kept in step with a generator. Of several in a `zip`, the last."""
+    match call := code.parent(values):
+        case ast.Call(function, [first, _]) if first is values and code.external(function) == ISLICE:
+            return call
     if not isinstance(call, ast.Call) or code.builtin(call) not in ("enumerate", "zip") or values not in call.args:
         return None
     later = [each for each in call.args[call.args.index(values) + 1 :] if not code.builtin(each)]

@@ -9,6 +9,7 @@ from msfix.analysis.aliases import access_path, origins
 from msfix.analysis.control import always_leaves, loops_around, names_bound, names_read, within, without_docstring
 from msfix.analysis.effects import side_effect
 from msfix.analysis.proof import Proof
+from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS, Function
 from msfix.rewrite.editor import Rewrite
@@ -44,6 +45,10 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
         raise Refusal("no loop can replace it, and a function that calls itself twice on one level hangs as it runs")
     if is_only_for_effects(code, calls) or any(isinstance(code.parent(call), ast.Expr) for call in calls):
         raise Refusal("no loop can replace it, and graph mode loses a call whose result is constant or unused")
+    if code.nodes(ast.Raise):
+        raise Refusal("no loop can replace it, and a `raise` keeps an inner function from compiling")
+    if any(code.likely(call).may_be(Kind.SEQUENCE) and code.likely(call).length is None for call in calls):
+        raise Refusal("no loop can replace it, and a result whose length a Tensor decides does not compile")
     if changed := _changed_argument(code):
         raise Refusal(
             f"no loop can replace it, and in graph mode the other levels would miss the change of `{changed}`"

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence, Set
 
 from msfix.analysis.control import names_bound, names_read, same, within
+from msfix.analysis.effects import changes_nothing
 from msfix.analysis.proof import Proof
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
@@ -28,8 +29,9 @@ class Levels:
             index = recursion.first_exit(rest)
             before, after = rest[:index], rest[index:]
             self.postponed = _feeding(before, self._read_by(after))
-            for_call = _feeding(before, names_read(self.moves.values()))
-            self.down = [each for each in before if each in for_call or each not in self.postponed]
+            others = [each for each in before if each not in self.postponed]
+            for_down = _feeding(before, names_read([*self.moves.values(), *others]))
+            self.down = [each for each in before if each in for_down or each in others]
             self.step = [*self.postponed, *after]
             if self.postponed and not all(map(_assigns_names, before)):
                 raise Refusal("it builds a value before it calls itself, and needs that value afterwards")
@@ -48,8 +50,13 @@ class Levels:
         """Refuse if a side effect would change places with something that the loop evaluates only on the way up."""
         recursion, step = self.recursion, self.step
         recursion.check_levels(code)
+        if self.postponed and not changes_nothing(code, [*self.down, *self.postponed]):
+            raise Refusal("it builds a value before it calls itself, and needs that value afterwards")
         if code.is_pure(*recursion.decision):
             return
+        counted = within([*recursion.tests, *self.moves.values()], ast.Name)
+        if any(each.type == "Parameter" for name in counted for each in code.likely(name)):
+            raise Refusal("it has side effects, which may change a Parameter that it counts with")
         first = step if isinstance(step, ast.expr) else step[0]
         if len(recursion.calls) > 1 or not (first is step or first is recursion.function.statement_of(self.call)):
             raise Refusal("it has side effects, and computes something before it calls itself")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msfix.analysis.code import Code
 from msfix.analysis.control import always_leaves, loops_around, names_bound, names_read, within, without_docstring
+from msfix.analysis.effects import changes_nothing
 from msfix.analysis.proof import Proof
 from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS
@@ -151,7 +152,7 @@ class Recursion:
             return False
         is_plain = all(isinstance(each, ast.Assign) and _is_fixed_number(code, each.value) for each in self.prelude)
         has_lists = within(self.prelude, ast.List, ast.Dict, ast.Set, *COMPREHENSIONS)
-        return code.is_pure(*self.prelude) and (is_plain or (code.is_pure(*self.decision) and not has_lists))
+        return code.is_pure(*self.prelude) and (is_plain or (changes_nothing(code, self.decision) and not has_lists))
 
     def check_levels(self, code: Proof) -> None:
         """Refuse unless each level tests the arguments first, and keeps them."""
