@@ -49,7 +49,7 @@ def _owner(code: Proof, shared: set[str]) -> Function:
     if not isinstance(outer, Function) or outer not in code.graph or shared - outer.bindings.keys():
         raise Refusal("the variable outlives one call of the graph")
     closures = [*outer.definitions, *outer.nodes(ast.Lambda), *outer.nodes(ast.GeneratorExp)]
-    closures += [*function.definitions, *function.nodes(ast.Lambda)]
+    closures += [*function.definitions, *function.nodes(ast.Lambda), *function.defaults.values()]
     closures.remove(function.node)
     seen = outer.outer_names | names_read(closures) | names_bound(within(closures, ast.Name))
     is_plain = isinstance(function.node, ast.FunctionDef) and len(outer.bindings[function.name]) == 1

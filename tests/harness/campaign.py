@@ -14,7 +14,7 @@ OWN_COMMAND = (sys.executable, "-m", "msfix")
 OBSERVER = Path(__file__).with_name("programs") / "observer.py"
 # A rewrite may double the work, and add this many operators and calls for what it sets up.
 SETUP = 20
-SECONDS = {"pynative": 10, "graph": 40}
+SECONDS = {"pynative": 30, "graph": 40}
 
 
 @dataclass

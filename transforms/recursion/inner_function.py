@@ -9,7 +9,6 @@ from msfix.analysis.aliases import access_path, origins
 from msfix.analysis.control import always_leaves, loops_around, names_bound, names_read, within, without_docstring
 from msfix.analysis.effects import side_effect
 from msfix.analysis.proof import Proof
-from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS, Function
 from msfix.rewrite.editor import Rewrite
@@ -17,6 +16,7 @@ from msfix.rewrite.pieces import Changes, Hole
 from msfix.rewrite.tail_calls import moves
 
 from .calls import is_only_for_effects, statements_after
+from .sameness import require_same_on_each_level
 
 BODY = """
     def $name($parameters):
@@ -45,10 +45,8 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
         raise Refusal("no loop can replace it, and a function that calls itself twice on one level hangs as it runs")
     if is_only_for_effects(code, calls) or any(isinstance(code.parent(call), ast.Expr) for call in calls):
         raise Refusal("no loop can replace it, and graph mode loses a call whose result is constant or unused")
-    if code.nodes(ast.Raise):
-        raise Refusal("no loop can replace it, and a `raise` keeps an inner function from compiling")
-    if any(code.likely(call).may_be(Kind.SEQUENCE) and code.likely(call).length is None for call in calls):
-        raise Refusal("no loop can replace it, and a result whose length a Tensor decides does not compile")
+    if code.nodes(ast.Raise, ast.Assert):
+        raise Refusal("no loop can replace it, and a `raise` or `assert` keeps an inner function from compiling")
     if changed := _changed_argument(code):
         raise Refusal(
             f"no loop can replace it, and in graph mode the other levels would miss the change of `{changed}`"
@@ -67,6 +65,7 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
     for call in calls:
         if branches_after(function, call):
             changes |= _test_first(rewrite, call, changes)
+    require_same_on_each_level(code, passed)
     moved = rewrite.block(body, changes)
     rewrite.replace(body, BODY, name=name, parameters=parameters, body=moved, gap=rewrite.blank_lines(1))
 

@@ -50,9 +50,8 @@ class Levels:
         """Refuse if a side effect would change places with something that the loop evaluates only on the way up."""
         recursion, step = self.recursion, self.step
         recursion.check_levels(code)
-        if self.postponed and not changes_nothing(code, [*self.down, *self.postponed]):
-            raise Refusal("it builds a value before it calls itself, and needs that value afterwards")
-        if code.is_pure(*recursion.decision):
+        is_left_alone = not self.postponed or changes_nothing(code, [*self.down, *self.postponed])
+        if is_left_alone and code.is_pure(*recursion.decision):
             return
         counted = within([*recursion.tests, *self.moves.values()], ast.Name)
         if any(each.type == "Parameter" for name in counted for each in code.likely(name)):

@@ -14,7 +14,7 @@ from .levels import Levels
 from .shape import Recursion
 
 # Calling a Cell does more than run `construct` after these. Forward hooks are among a call's callees.
-_WRAPPERS = ("to_float", "auto_mixed_precision", "bprop", "register_backward_hook", "register_backward_pre_hook")
+_WRAPPERS = ("to_float", "auto_mixed_precision", "register_backward_hook", "register_backward_pre_hook")
 
 
 def check_calls(code: Proof, calls: list[ast.Call]) -> None:
@@ -28,9 +28,9 @@ def check_calls(code: Proof, calls: list[ast.Call]) -> None:
     for call in calls:
         code.require_callee(call)
         if function.is_receiver(call.func) and any(map(code.names.mentions, _WRAPPERS)):
-            code.assume(
-                "This assumes that the Cell has no hook, cast or `bprop`, which would no longer run on each level."
-            )
+            code.assume("This assumes that the Cell has no hook or cast, which would run once and not on each level.")
+        if function.is_receiver(call.func) and code.names.methods_named("bprop"):
+            code.assume("This assumes that the Cell has no `bprop`, which would run once and not on each level.")
 
 
 def choose(code: Proof, calls: list[ast.Call]) -> Callable[[Rewrite], None]:
@@ -38,10 +38,10 @@ def choose(code: Proof, calls: list[ast.Call]) -> Callable[[Rewrite], None]:
     recursion = Recursion(code, calls)
     if recursion.has_only_tail_calls:
         return partial(tail.write, recursion)
+    if write_total := total.plan(code, recursion):
+        return write_total
     if recursion.calls_per_level == 2:
         return pair.plan(code, recursion)
     levels = Levels(recursion)
     levels.check_effects(code)
-    if not levels.needed:
-        return repetition.plan(code, levels)
-    return total.plan(code, levels) or ascent.plan(code, levels)
+    return ascent.plan(code, levels) if levels.needed else repetition.plan(code, levels)

@@ -90,6 +90,22 @@ class Recursion:
         return body
 
     @property
+    def results(self) -> list[ast.expr]:
+        """What the function returns, with each choice around a call taken apart. Empty if it may give None."""
+        returned = [each.value for each in self.function.nodes(ast.Return)]
+        if None in returned or not always_leaves(self.function.body):
+            return []
+        return [leaf for value in filter(None, returned) for leaf in self._leaves(value)]
+
+    def _leaves(self, value: ast.expr) -> list[ast.expr]:
+        if isinstance(value, ast.IfExp) and self.recurses(value):
+            return self._leaves(value.body) + self._leaves(value.orelse)
+        return [value]
+
+    def call_in(self, value: ast.expr) -> ast.Call:
+        return next(call for call in self.calls if self.function.contains(value, call))
+
+    @property
     def tests(self) -> list[ast.expr]:
         return [base.test for base in self.bases]
 
@@ -152,7 +168,8 @@ class Recursion:
             return False
         is_plain = all(isinstance(each, ast.Assign) and _is_fixed_number(code, each.value) for each in self.prelude)
         has_lists = within(self.prelude, ast.List, ast.Dict, ast.Set, *COMPREHENSIONS)
-        return code.is_pure(*self.prelude) and (is_plain or (changes_nothing(code, self.decision) and not has_lists))
+        is_left_alone = code.is_pure(*self.decision) and changes_nothing(code, self.decision) and not has_lists
+        return code.is_pure(*self.prelude) and (is_plain or is_left_alone)
 
     def check_levels(self, code: Proof) -> None:
         """Refuse unless each level tests the arguments first, and keeps them."""

@@ -4,7 +4,7 @@ import ast
 
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.outline import Leave, Part
-from msfix.rewrite.tail_calls import AGAIN, as_loop, update
+from msfix.rewrite.tail_calls import AGAIN, update
 
 from .calls import is_only_for_effects
 from .shape import Recursion
@@ -19,8 +19,4 @@ def write(recursion: Recursion, rewrite: Rewrite) -> None:
 
     if is_only_for_effects(rewrite.code, recursion.calls):
         rewrite.code.assume("On 1.9 the loop's effects are lost, because the function's result is a constant.")
-    repeated = [] if recursion.has_fixed_prelude(rewrite.code) else recursion.prelude
-    writer = Writer(rewrite, recursion)
-    goes_on = writer.misses(recursion.bases[0]) if recursion.bases else None
-    parts = writer.parts([*repeated, *recursion.decision], on_return)
-    rewrite.replace([*repeated, *recursion.decision], as_loop(rewrite, parts, goes_on))
+    Writer(rewrite, recursion).loop(on_return, [])

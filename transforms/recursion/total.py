@@ -1,47 +1,49 @@
-"""The step adds or multiplies integers. That reorders exactly, so one loop collects them on the way down."""
+"""Each step adds or multiplies integers. That reorders exactly, so one loop collects them on the way down."""
 
 import ast
 from collections.abc import Callable
 from functools import partial
 
-from msfix.analysis.control import names_read
+from msfix.analysis.control import loops_around, names_bound, names_read, number
+from msfix.analysis.effects import changes_nothing
 from msfix.analysis.proof import Proof
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.outline import is_integer
-from msfix.rewrite.tail_calls import update
+from msfix.rewrite.outline import Leave, Part, is_integer
+from msfix.rewrite.tail_calls import AGAIN, update
 
-from .levels import Levels
-from .shape import sole_value
+from .shape import Recursion
 from .writing import Writer
 
-LOOP = """
-    $start
-    while $goes_on:
-        $step
-        $descend
-    return $total
-"""
 
-
-def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None] | None:
-    recursion, step = levels.recursion, sole_value(levels.step)
-    base = sole_value(recursion.bases[0].body)
-    if not step or not base or levels.down or len(recursion.bases) > 1 or len(recursion.calls) > 1:
+def plan(code: Proof, recursion: Recursion) -> Callable[[Rewrite], None] | None:
+    results = recursion.results
+    steps = [each for each in results if recursion.recurses(each)]
+    bases = [each for each in results if each not in steps]
+    body = recursion.function.body
+    if not bases or len(steps) != len(recursion.calls) or not (code.is_pure(*body) and changes_nothing(code, body)):
+        return None
+    if any(loops_around(recursion.function, each) for each in bases):
         return None
     for operator in (ast.Add(), ast.Mult()):
-        terms = _terms(step, levels.call, operator)
-        if terms and _reorders_exactly(code, levels, base, terms) and code.is_pure(*recursion.decision):
-            return partial(_write, levels, base, operator)
+        found = [_terms(step, recursion.call_in(step), operator) for step in steps]
+        if None not in found and _reorders_exactly(code, recursion, bases, [t for each in found for t in each or ()]):
+            return partial(_write, recursion, bases, operator)
     return None
 
 
-def _reorders_exactly(code: Proof, levels: Levels, base: ast.expr, terms: list[ast.expr]) -> bool:
+def _comes_first(recursion: Recursion, bases: list[ast.expr]) -> bool:
+    """Whether there is one base case, whose result is known before the loop."""
+    varying = recursion.changing | names_bound(recursion.function.body)
+    return len(bases) == 1 and not names_read(bases) & varying
+
+
+def _reorders_exactly(code: Proof, recursion: Recursion, bases: list[ast.expr], terms: list[ast.expr]) -> bool:
     """Integers wrap round in their dtype, so each partial result must keep the dtype that it had."""
-    if not all(is_integer(code, each) for each in (base, *terms)):
+    if not all(is_integer(code, each) for each in (*bases, *terms)):
         return False
-    dtypes = [{value.dtype for value in code.proved(each) if value.dtype} for each in (base, *terms)]
-    comes_last = names_read(base) & levels.recursion.changing
-    return len(set[str]().union(*dtypes)) < 2 or (not comes_last and all(len(each) < 2 for each in dtypes))
+    dtypes = [{value.dtype for value in code.proved(each) if value.dtype} for each in (*bases, *terms)]
+    keeps_order = _comes_first(recursion, bases) and len(recursion.calls) == 1 and all(len(each) < 2 for each in dtypes)
+    return keeps_order or len(set[str]().union(*dtypes)) < 2
 
 
 def _terms(node: ast.expr, call: ast.Call, operator: ast.operator) -> list[ast.expr] | None:
@@ -61,16 +63,17 @@ def _terms(node: ast.expr, call: ast.Call, operator: ast.operator) -> list[ast.e
     return None
 
 
-def _write(levels: Levels, base: ast.expr, operator: ast.operator, rewrite: Rewrite) -> None:
-    recursion = levels.recursion
-    writer = Writer(rewrite, recursion)
-    is_sum = isinstance(operator, ast.Add)
-    total = rewrite.fresh("total" if is_sum else "product", "result")
-    if names_read(base) & recursion.changing:
-        start = rewrite.statements("$total = $neutral", total=total, neutral=0 if is_sum else 1)
-        result = rewrite.operation(total, operator, base)
-    else:
-        start, result = writer.base_result(total), rewrite.copy(total)
-    step = writer.assigning(total, levels.step, {levels.call: total})
-    descend = update(rewrite, levels.moves)
-    writer.replace(LOOP, start=start, goes_on=writer.goes_on(), step=step, descend=descend, total=result)
+def _write(recursion: Recursion, bases: list[ast.expr], operator: ast.operator, rewrite: Rewrite) -> None:
+    is_sum, comes_first = isinstance(operator, ast.Add), _comes_first(recursion, bases)
+    total, neutral = rewrite.fresh("total" if is_sum else "product", "result"), 0 if is_sum else 1
+
+    def on_return(value: ast.expr | None) -> list[Part]:
+        assert value
+        if value in bases:
+            result = total if comes_first or number(value) == neutral else rewrite.operation(total, operator, value)
+            return [Leave(rewrite.statements("return $result", result=result))]
+        call = recursion.call_in(value)
+        step = [] if value is call else rewrite.assignment([total], rewrite.copy(value, {call: total}))
+        return [*step, *update(rewrite, recursion.moves[call]), AGAIN]
+
+    Writer(rewrite, recursion).loop(on_return, rewrite.assignment([total], bases[0] if comes_first else neutral))

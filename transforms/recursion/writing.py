@@ -7,6 +7,7 @@ from msfix.analysis.control import names_bound, names_read
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.outline import Jump, Leave, Part, branch, compares_integers, land, outline, render
 from msfix.rewrite.pieces import Block, Changes, Expression, Hole
+from msfix.rewrite.tail_calls import as_loop
 
 from .counters import counter_moves
 from .shape import BaseCase, Body, Recursion
@@ -87,6 +88,13 @@ class Writer:
     ) -> Block:
         sides = (body, orelse) if base.holds else (orelse, body)
         return render(self.rewrite, [branch(self.rewrite, base.test, *sides, changes)])
+
+    def loop(self, on_return: OnReturn, start: Block) -> None:
+        """Make the body one loop after `start`, in which `on_return` either leaves or goes round again."""
+        rewrite, recursion = self.rewrite, self.recursion
+        body = [*([] if recursion.has_fixed_prelude(rewrite.code) else recursion.prelude), *recursion.decision]
+        goes_on = self.misses(recursion.bases[0]) if recursion.bases else None
+        rewrite.replace(body, start + as_loop(rewrite, self.parts(body, on_return), goes_on))
 
     def replace(self, template: str, /, **holes: Hole) -> None:
         """Put a loop in place of all that follows the prelude."""
