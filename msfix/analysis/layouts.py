@@ -137,7 +137,9 @@ class Layout:
             return self
         if by and self.known_dtype:
             return Layout(self.shape, frozenset(["float32" if by is Kind.FLOAT else "int64"]))
-        return Layout(self.shape, self.dtype | {Promoted(self.unpromoted.dtype, by)})
+        # Integers of any width become the same float.
+        kept = self.unpromoted.dtype if by is Kind.FLOAT else self.dtype
+        return Layout(self.shape, kept | {Promoted(self.unpromoted.dtype, by)})
 
 
 def known(sizes: tuple[int, ...] = (), dtype: str = "") -> Layout:

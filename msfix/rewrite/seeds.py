@@ -48,9 +48,17 @@ def constant(rewrite: Rewrite, value: Hole, dtype: str, origin: ast.expr | None 
     scope, origin = rewrite.code.scope, origin or (value if isinstance(value, ast.expr) else None)
     # 1.9 takes no variable in `Tensor(...)` that is not a constant itself.
     variables = names_read(origin) & scope.bindings.keys() if origin else set()
-    is_fixed = variables <= {getattr(scope, "receiver", None)}
+    is_fixed = variables <= {getattr(scope, "receiver", None)} or (origin and _is_literal(rewrite.code, origin))
     template = "mindspore.Tensor($value, $dtype)" if is_fixed else "mindspore.ops.cast($value, $dtype)"
     return rewrite.expression(template, value=value, dtype=rewrite.spell(f"mindspore.{dtype}"))
+
+
+def _is_literal(code: Proof, node: ast.expr) -> bool:
+    """Whether an expression is a variable that one literal gives its value."""
+    match code.flow.reaching(node) if isinstance(node, ast.Name) and hasattr(node, "lineno") else []:
+        case [binding]:
+            return number(binding.value) is not None
+    return False
 
 
 def zeros_for(rewrite: Rewrite, partners: Sequence[Partner], at: ast.stmt) -> Expression:

@@ -18,11 +18,14 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Hole
 from msfix.rewrite.seeds import handles
 
+# Beside one of these, a Python int wraps round even in a comparison.
+_NARROW = ("int8", "uint8", "int16")
+
 
 def cast_for(rewrite: Rewrite, stop: Stop, partner: ast.expr, dtype: str, tensors: Collection[str]) -> Hole:
     """The dtype to cast a counter to, or None if it needs no cast. `tensors` become Tensors by the same fix."""
     code, name = stop.code, stop.code.quote(partner)
-    if dtype == "int64" and isinstance(stop.parent, ast.Compare):
+    if dtype == "int64" and isinstance(stop.parent, ast.Compare) and code.likely(partner).dtype not in _NARROW:
         return None
     found, is_seeded = shapes(code), bool(names_read(partner) & set(tensors))
     layout = found.as_tensor(found.of(partner)) if is_seeded else found.of(partner)

@@ -4,7 +4,7 @@ import ast
 import struct
 from collections.abc import Iterable
 
-from msfix.analysis.control import loops_around, names_bound, names_read, number, position, within
+from msfix.analysis.control import names_read, number, position, within
 from msfix.analysis.flow import name_of
 from msfix.analysis.loops import range_arguments
 from msfix.analysis.proof import Proof
@@ -17,6 +17,7 @@ from msfix.rewrite.pieces import Expression, Hole
 from msfix.rewrite.seeds import Seed, constant, when_tensors
 
 from .casts import cast_for, is_row_index
+from .growth import may_overflow
 from .numbers import Start, sole_start, uses_from
 
 
@@ -161,8 +162,7 @@ class Counters:
         is_exact = isinstance(parent.op, ast.Pow) and (is_square or is_float or dtype == "float64")
         if type(parent.op) not in ARITHMETIC and not is_exact:
             raise Refusal(f"{stop.place} is not exact on Tensors")
-        is_compounded = isinstance(parent.op, ast.Mult | ast.Pow) and _feeds_itself(stop)
-        if is_compounded and dtype == "int64" and not is_float:
+        if dtype == "int64" and not is_float and may_overflow(code, parent):
             code.assume(f"This assumes that {stop.place} stays within int64.")
         if is_float and dtype == "int64":
             self._cast(stop, dtype, self.rewrite.spell("mindspore.float64"))
@@ -254,15 +254,6 @@ def _conditions(test: ast.expr) -> list[ast.expr]:
         case ast.UnaryOp(ast.Not(), operand):
             return _conditions(operand)
     return [test]
-
-
-def _feeds_itself(stop: Stop) -> bool:
-    """Whether a loop assigns the result of a use back to a variable that it was made from, with no `%` to bound it."""
-    statement = stop.code.scope.statement_of(stop.node)
-    if not isinstance(statement, ast.Assign | ast.AugAssign) or not loops_around(stop.code.scope, statement):
-        return False
-    read = {name.id for name in within(stop.node, ast.Name)}
-    return bool(read & names_bound(statement)) and not within(statement, ast.Mod)
 
 
 def _choices(value: ast.expr) -> list[ast.expr]:
