@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import conditions_around, loops_around, position
+from msfix.analysis.control import conditions_around, loops_around, position, simple_tests
 from msfix.analysis.loops import ending_tensor
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
@@ -44,17 +44,14 @@ def _problem(code: Code, name: str, uses: list[ast.Name]) -> Problem:
         line = position(bindings[0].node)[0]
         message = f"`{name}` is first bound in a loop (line {line}), and read after it or in a later round."
         return Problem(use, message, partial(fix, name, uses))
-    fails = Compiler.OLD if all(_is_settled_early(code, test) for test in tests) else Compiler.ALL
+    simple = (each for test in tests for each in simple_tests(test))
+    fails = Compiler.OLD if all(_is_settled_early(code, each) for each in simple) else Compiler.ALL
     return Problem(use, f"`{name}` is not bound on every path that leads here.", partial(fix, name, uses), fails=fails)
 
 
 def _is_settled_early(code: Code, test: ast.expr) -> bool:
     """Whether 2.7 and later decide a test while they parse, and so never look at the other branch."""
     match test:
-        case ast.BoolOp(_, parts):
-            return all(_is_settled_early(code, part) for part in parts)
-        case ast.UnaryOp(ast.Not(), operand):
-            return _is_settled_early(code, operand)
         case ast.Compare(left, [op], [right]):
             is_simple = isinstance(right, ast.Constant | ast.Attribute) and not isinstance(op, ast.In | ast.NotIn)
             return is_simple and _is_settled_early(code, left)
@@ -74,10 +71,9 @@ def _tests_apart(code: Code, binding: Binding, use: ast.Name) -> list[ast.expr]:
 
 
 def _is_first_bound_in_loop(code: Code, binding: Binding, use: ast.Name) -> bool:
-    loops = [
-        *loops_around(code.scope, binding.node),
-        *([binding.statement] if isinstance(binding.statement, ast.For) else []),
-    ]
+    loops = loops_around(code.scope, binding.node)
+    if isinstance(binding.statement, ast.For):
+        loops.append(binding.statement)
     is_later_round = all(
         position(each.node) > position(use) or each.statement is code.scope.statement_of(use)
         for each in code.flow.reaching(use)

@@ -1,19 +1,17 @@
 """Whether a list or dict can be reached by more than one name."""
 
 import ast
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .. import catalog
 from ..graph.calls import arguments
 from ..graph.framework import words
 from ..graph.referents import Referent
-from ..graph.scopes import Binding, Function, assignments, last_name
+from ..graph.scopes import Binding, Function
 from .callees import outside_name
 from .contents import only_reads
 from .control import may_follow
 from .evidence import PROVED
-from .flow import name_of
 from .values import NUMBERS, Kind
 
 if TYPE_CHECKING:
@@ -36,7 +34,7 @@ def access_path(node: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
     return node, keys
 
 
-def origins(code: "Code", name: ast.Name) -> list[Binding]:
+def origins(code: "Code", name: ast.expr) -> list[Binding]:
     """The bindings that a variable may have, and those that `+=` extends to make them."""
     found = code.flow.reaching(name)
     seen = set(found)
@@ -57,89 +55,6 @@ def shared_at(code: "Code", container: ast.expr) -> ast.AST | None:
 def is_fresh(code: "Code", value: ast.expr, depth: int = 0) -> bool:
     """Whether an expression gives a container that nothing else holds, and so are those in it, down to `depth`."""
     return Ownership(code).is_fresh(value, depth)
-
-
-def sources(code: "Code", name: ast.Name) -> Iterator[ast.Name | ast.Attribute]:
-    """The variables and attributes that a variable's value was taken from, whole or as an item, without a copy."""
-    found: list[ast.expr] = [name]
-    for each in found:
-        bindings = code.flow.reaching(each) if isinstance(each, ast.Name) else []
-        for root in (root for binding in bindings for root in taken_from(code, binding) if root not in found):
-            found.append(root)
-            yield root
-
-
-def holders(code: "Code", name: ast.Name, statement: ast.stmt) -> Iterator[Binding]:
-    """The variables that have been given the value of `name`, or have it as an item, when a statement starts."""
-    flow = code.flow
-    for use, giving, receivers in code.once(_handovers).get(name.id, ()):
-        if name in flow.reads_after(giving, flow.reaching(use)):
-            yield from (each for each in receivers if each in flow.before(statement, name_of(each)))
-
-
-def _handovers(code: "Code") -> dict[str, list[tuple[ast.Name, ast.stmt, list[Binding]]]]:
-    """For each variable, the reads that give its value to other variables, with their statements and those."""
-    found: dict[str, list[tuple[ast.Name, ast.stmt, list[Binding]]]] = {}
-    for use in (use for reads in code.flow.reads.values() for use in reads):
-        statement = code.scope.statement_of(use)
-        if statement and (receivers := _receivers(code, use, statement)):
-            found.setdefault(use.id, []).append((use, statement, receivers))
-    return found
-
-
-def _receivers(code: "Code", use: ast.Name, statement: ast.stmt) -> list[Binding]:
-    match statement:
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name() as items, "append" | "insert"), [*_, item])) if item is use:
-            return code.flow.reaching(items)
-    names = (target for target, value in assignments(statement) if value and use in _held_in(value))
-    return [each for name in names for each in code.scope.bindings.get(last_name(name), ()) if each.node is name]
-
-
-def _held_in(value: ast.expr) -> list[ast.expr]:
-    match value:
-        case ast.List(parts) | ast.Tuple(parts) | ast.Dict(_, parts):
-            return [each for part in parts for each in _held_in(part)]
-    return _choices(value)
-
-
-def taken_from(code: "Code", binding: Binding) -> Iterator[ast.Name | ast.Attribute]:
-    """The variables and attributes whose value, or an item of it, a binding may hold."""
-    match binding:
-        case Binding(_, _, ast.expr() as value):
-            values = _choices(value)
-        case Binding(name, ast.For(target, source)):
-            values = _looped_over(code, name, target, source)
-        case Binding(name, ast.Assign(_, source)) if not isinstance(code.parent(name), ast.Starred):
-            values = [source]
-        case _:
-            values = []
-    for value in values:
-        root, keys = access_path(value)
-        # An index that has axes gathers a new Tensor.
-        is_item = all(key.are(Kind.INT, Kind.STRING) or key.rank == 0 for key in map(code.likely, keys))
-        if isinstance(root, ast.Name | ast.Attribute) and (is_item or not code.likely(root).may_be(Kind.TENSOR)):
-            yield root
-
-
-def _choices(value: ast.expr) -> list[ast.expr]:
-    return _choices(value.body) + _choices(value.orelse) if isinstance(value, ast.IfExp) else [value]
-
-
-def _looped_over(code: "Code", name: ast.AST, target: ast.expr, source: ast.expr) -> list[ast.expr]:
-    match target, source:
-        case ast.Tuple([_, item]), ast.Call(_, [inner, *_]) if code.builtin(source) == "enumerate":
-            return _looped_over(code, name, item, inner)
-        case ast.Tuple(parts), ast.Call(_, inners) if code.builtin(source) == "zip":
-            pairs = zip(parts, inners, strict=False)
-            return [each for part, inner in pairs for each in _looped_over(code, name, part, inner)]
-        case (ast.Tuple([_, item]), ast.Call(ast.Attribute(inner, "items"))) | (
-            item,
-            ast.Call(ast.Attribute(inner, "values")),
-        ):
-            return [inner] if item is name else []
-        case _, ast.Tuple(items) | ast.List(items) if target is name:
-            return items
-    return [source] if target is name else []
 
 
 class Ownership:
@@ -247,8 +162,9 @@ class Ownership:
                 return not self._holds_nothing(parent) and self._leaks(parent, depth if is_slice else depth - 1, place)
             case ast.Subscript(whole, _, ast.Store()) if whole is use and depth:
                 store = code.parent(parent)
-                is_plain = isinstance(store, ast.Assign) and store.targets == [parent]
-                return not (isinstance(store, ast.Assign) and is_plain and self._is_fresh_item(store.value, depth - 1))
+                if not isinstance(store, ast.Assign) or store.targets != [parent]:
+                    return True
+                return not self._is_fresh_item(store.value, depth - 1)
             case ast.Subscript() | ast.Compare() | ast.UnaryOp() | ast.If() | ast.While() | ast.FormattedValue():
                 return False
             case ast.IfExp(test) | ast.Expr(test) if test is use:
@@ -298,7 +214,7 @@ class Ownership:
         if builtin in _LOOKING_BUILTINS:
             return False
         if builtin in _COPYING_BUILTINS or builtin in _LAZY_BUILTINS:
-            is_item = builtin in ("min", "max") and len(call.args) > 1 or isinstance(parent, ast.keyword)
+            is_item = (builtin in ("min", "max") and len(call.args) > 1) or isinstance(parent, ast.keyword)
             return depth > 0 or is_item or (builtin in _LAZY_BUILTINS and self._leaks(call, 0, place))
         return any(self._keeps(callee, call, use, depth) for callee in code.callees(call))
 
@@ -316,5 +232,7 @@ class Ownership:
 
 
 def _item(result: ast.expr | None, index: int) -> ast.expr | None:
-    parts = result.elts if isinstance(result, ast.Tuple) else []
-    return parts[index] if index < len(parts) and not any(isinstance(each, ast.Starred) for each in parts) else None
+    match result:
+        case ast.Tuple(parts) if index < len(parts) and not any(isinstance(each, ast.Starred) for each in parts):
+            return parts[index]
+    return None

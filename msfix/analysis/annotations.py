@@ -4,16 +4,16 @@ import ast
 
 from ..graph.names import Names
 from ..graph.scopes import Scope, last_name
-from .values import TENSOR, UNKNOWN, Kind, Values, display, join, mapping, of, sequence
+from .values import TENSOR, UNKNOWN, Kind, Values, display, join, mapping, of_kind, sequence
 
 _SIMPLE = {
-    "builtins.int": of(Kind.INT),
-    "builtins.float": of(Kind.FLOAT),
-    "builtins.bool": of(Kind.BOOL),
-    "builtins.str": of(Kind.STRING),
+    "builtins.int": of_kind(Kind.INT),
+    "builtins.float": of_kind(Kind.FLOAT),
+    "builtins.bool": of_kind(Kind.BOOL),
+    "builtins.str": of_kind(Kind.STRING),
     "mindspore.Tensor": TENSOR,
-    "mindspore.Parameter": of(Kind.TENSOR, type="Parameter"),
-    "numpy.ndarray": of(Kind.OBJECT, type="ndarray"),
+    "mindspore.Parameter": of_kind(Kind.TENSOR, type="Parameter"),
+    "numpy.ndarray": of_kind(Kind.OBJECT, type="ndarray"),
 }
 _SPELLINGS = {
     Kind.TENSOR: "Tensor",
@@ -31,7 +31,7 @@ def declared(names: Names, annotation: ast.expr | None, scope: Scope) -> Values:
     """The values that an annotation allows. Unknown is among them where a part of it says nothing."""
     match annotation:
         case ast.Constant(None):
-            return of(Kind.NONE)
+            return of_kind(Kind.NONE)
         case ast.Constant("Tensor" | "ms.Tensor" | "mindspore.Tensor"):
             return TENSOR
         case ast.BinOp(left, ast.BitOr(), right):
@@ -51,7 +51,7 @@ def _generic(names: Names, generic: ast.expr, parts: list[ast.expr], scope: Scop
     given = [declared(names, part, scope) for part in parts] or [UNKNOWN]
     match last_name(generic).lower(), parts:
         case "optional", _:
-            return join([*given, of(Kind.NONE)])
+            return join([*given, of_kind(Kind.NONE)])
         case "union", _:
             return join(given)
         case "tuple", [_, ast.expr() as second, *_] if not _is_ellipsis(second):

@@ -32,7 +32,9 @@ def _is_always_reached(code: "Code") -> bool:
                 verdicts[step], step = True, leads_to[step]
             return True
         assert isinstance(scope, Function)
-        for place, caller in graph.references[scope] if scope not in verdicts else ():
+        if scope in verdicts:
+            continue
+        for place, caller in graph.references[scope]:
             if caller not in leads_to and _is_always_met(code.at(caller), place):
                 leads_to[caller] = scope
                 pending.append(caller)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..graph.referents import made_by
 from ..graph.scopes import Binding
 from .annotations import declared
-from .control import is_endless, jumps, names_bound, within
+from .control import is_endless, names_bound, simple_tests, ways_out
 from .values import Kind
 
 if TYPE_CHECKING:
@@ -15,11 +15,10 @@ if TYPE_CHECKING:
 
 
 def is_tensor_test(code: "Code", test: ast.expr) -> bool:
-    match test:
-        case ast.BoolOp(_, parts):
-            return any(is_tensor_test(code, part) for part in parts)
-        case ast.UnaryOp(ast.Not(), operand):
-            return is_tensor_test(code, operand)
+    return any(_is_on_tensor(code, each) for each in simple_tests(test))
+
+
+def _is_on_tensor(code: "Code", test: ast.expr) -> bool:
     if _is_flag(code, test) or _rests_on_sizes(code, test):
         return False
     found = code.likely(test)
@@ -37,8 +36,9 @@ def is_tensor_count(code: "Code", test: ast.expr, moved: Collection[str]) -> boo
 def tensor_bound(code: "Code", loop: ast.While) -> ast.expr | None:
     if is_tensor_test(code, loop.test) or is_tensor_count(code, loop.test, names_bound(loop.body)):
         return loop.test
-    exits = [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)] if is_endless(loop) else []
-    tests = (test for each in exits for test in code.tensor_tests_around(each))
+    if not is_endless(loop):
+        return None
+    tests = (test for each in ways_out(loop) for test in code.tensor_tests_around(each))
     return next((test for test in tests if code.scope.contains(loop, test)), None)
 
 
@@ -61,7 +61,9 @@ def _is_fallback(code: "Code", value: ast.expr, name: str) -> bool:
             return _is_fallback(code, body, name) and _is_fallback(code, orelse, name)
         case ast.BoolOp(_, choices):
             return all(_is_fallback(code, choice, name) for choice in choices)
-    return getattr(value, "id", "") == name or _rests_on_sizes(code, value)
+        case ast.Name() if value.id == name:
+            return True
+    return _rests_on_sizes(code, value)
 
 
 def _rests_on_sizes(code: "Code", test: ast.expr) -> bool:

@@ -98,15 +98,17 @@ class Trail:
         match target:
             case ast.Tuple(parts) | ast.List(parts):
                 for part in parts:
-                    is_rest = isinstance(part, ast.Starred) and depth > 0
-                    self._go(getattr(part, "value", part) if is_rest else part, scope, depth if is_rest else depth - 1)
+                    if isinstance(part, ast.Starred) and depth > 0:
+                        self._go(part.value, scope, depth)
+                    else:
+                        self._go(part, scope, depth - 1)
             case ast.Name(name) | ast.arg(name):
                 self._reads(self._variable_reads(target, name, scope), depth)
             case ast.Attribute(owner, name):
                 self._keep()
                 self._reads(self._field_reads(owner, name, scope), depth)
             case ast.Subscript(holder, key):
-                self._put_into(holder, scope, depth - isinstance(key, ast.Slice))
+                self._put_into(holder, scope, depth - 1 if isinstance(key, ast.Slice) else depth)
 
     def _reads(self, reads: Iterable[Expression], depth: int) -> None:
         for node, scope in reads:
@@ -205,8 +207,10 @@ class Trail:
     def _change(self, depth: int, stored: Expression | None = None, spread: Expression | None = None) -> None:
         if depth == 0:
             self.fate.is_changed = True
-            self.fate.stored += filter(None, [stored])
-            self.fate.spread += filter(None, [spread])
+            if stored:
+                self.fate.stored.append(stored)
+            if spread:
+                self.fate.spread.append(spread)
 
     def _argument(self, node: ast.AST, scope: Scope, depth: int) -> None:
         call = next(each for each in scope.ancestors(node) if isinstance(each, ast.Call | ast.ClassDef))
@@ -225,8 +229,10 @@ class Trail:
                 self._parameter(function, node, call, scope, depth)
             self.fate.escapes |= isinstance(callee, Class) and not self._names.attribute(callee, "__init__")
         elif isinstance(call.func, ast.Attribute) and not name and call.func.attr in ("append", "insert", "extend"):
-            if depth or call.func.attr != "extend":
-                self._put_into(call.func.value, scope, depth - (call.func.attr == "extend"))
+            if call.func.attr != "extend":
+                self._put_into(call.func.value, scope, depth)
+            elif depth:
+                self._put_into(call.func.value, scope, depth - 1)
         elif builtin in ("enumerate", "zip") or builtin in _COPYING_BUILTINS:
             if depth:
                 self._go(call, scope, depth if builtin in _COPYING_BUILTINS else depth + 1)

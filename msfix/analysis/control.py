@@ -154,6 +154,26 @@ def without_docstring(body: list[ast.stmt]) -> list[ast.stmt]:
     return body
 
 
+def choices(value: ast.expr) -> list[ast.expr]:
+    """The values that a conditional expression chooses from, or else the value itself."""
+    return choices(value.body) + choices(value.orelse) if isinstance(value, ast.IfExp) else [value]
+
+
+def simple_tests(test: ast.expr) -> list[ast.expr]:
+    """What `and`, `or` and `not` put together into a test."""
+    match test:
+        case ast.BoolOp(_, parts):
+            return [each for part in parts for each in simple_tests(part)]
+        case ast.UnaryOp(ast.Not(), operand):
+            return simple_tests(operand)
+    return [test]
+
+
+def ways_out(loop: Loop) -> list[ast.stmt]:
+    """The `break` and `return` statements that leave a loop."""
+    return [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)]
+
+
 def same(first: ast.AST, second: ast.AST) -> bool:
     """Whether two nodes are the same code."""
     return ast.unparse(first) == ast.unparse(second)

@@ -107,7 +107,7 @@ class Region:
 
     def _owns(self, container: ast.expr) -> bool:
         root, keys = access_path(container)
-        bindings = origins(self.code, root) if isinstance(root, ast.Name) else []
+        bindings = origins(self.code, root)
         is_made_here = bool(bindings) and all(self._has_made(each, len(keys)) for each in bindings)
         return is_made_here and not (keys and shared_at(self.code, container))
 
@@ -123,7 +123,7 @@ class Region:
         """Whether iterating takes items from an iterator that was made elsewhere."""
         if not isinstance(source, ast.Name | ast.Attribute):
             return False
-        bindings = self.code.flow.reaching(source) if isinstance(source, ast.Name) else []
+        bindings = self.code.flow.reaching(source)
         is_made_here = bool(bindings) and all(each.node in self.nodes for each in bindings)
         return not is_made_here and any(each.type == "iterator" for each in self.code.likely(source))
 
@@ -133,7 +133,8 @@ class Region:
             yield callee
         elif isinstance(callee, Instance) and callee.call and name == SEQUENTIAL:
             for layer in self.code.facts.callees.layers(callee):
-                yield from self._call(layer, call) if layer != callee else ()
+                if layer != callee:
+                    yield from self._call(layer, call)
         elif type(callee) is Expression and callee.node is call.func and isinstance(call.func, ast.Attribute):
             if not all(self._is_pure_method(each, call, call.func) for each in self.code.likely(call.func.value)):
                 yield None

@@ -12,12 +12,12 @@ from . import library, operators, weighing
 from .callees import SEQUENTIAL, Hook, builds_operator, outside_name
 from .evidence import PROVED, assumed
 from .guards import ARRAY_ATTRIBUTES
-from .values import NOTHING, TENSOR, UNKNOWN, Kind, Value, Values, display, join, literal, mapping, of, sequence
+from .values import NOTHING, TENSOR, UNKNOWN, Kind, Value, Values, display, join, literal, mapping, of_kind, sequence
 
 if TYPE_CHECKING:
     from .facts import Facts
 
-OBJECT = of(Kind.OBJECT)
+OBJECT = of_kind(Kind.OBJECT)
 
 
 class Reader:
@@ -54,7 +54,7 @@ class Reader:
             case ast.NamedExpr(_, value):
                 return self.read(value)
             case ast.JoinedStr():
-                return of(Kind.STRING)
+                return of_kind(Kind.STRING)
             case ast.Lambda():
                 return OBJECT
         return self.as_used(node, self._display(node))
@@ -233,7 +233,7 @@ class Reader:
         is_array_method = method.attr in ARRAY_ATTRIBUTES
         needs_tensor = self.facts.guards(self.scope).needs_tensor(method.value, is_input=False)
         for value in self.facts.of(method.value, self.scope):
-            if value.kind is Kind.TENSOR and (needs_tensor or is_array_method and value.basis.annotation):
+            if value.kind is Kind.TENSOR and (needs_tensor or (is_array_method and value.basis.annotation)):
                 yield Values([value._replace(basis=PROVED)])
             elif value.kind is Kind.UNKNOWN and needs_tensor:
                 yield TENSOR
@@ -248,7 +248,9 @@ class Reader:
 
 def _has_members(owner: Referent) -> bool:
     """Whether the attributes of something are found in the project's code or by an outside name."""
-    return isinstance(getattr(owner, "maker", None), Class) or isinstance(owner, Class | Module | External)
+    if isinstance(owner, Instance):
+        return isinstance(owner.maker, Class)
+    return isinstance(owner, Class | Module | External)
 
 
 def _subscripted(whole: Value, index: ast.expr, key: Values) -> Values:

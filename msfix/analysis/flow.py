@@ -146,8 +146,11 @@ class Flow:
         """Whether a name is one of this scope's variables, and not that of a comprehension or an outer scope."""
         return use.id in self._masks and use.id not in self.scope.outer_names and not self.scope.clause_binding(use)
 
-    def reaching(self, use: ast.Name) -> list[Binding]:
-        return list(filter(None, self._seen_by(use))) if self.is_local(use) else []
+    def reaching(self, use: ast.AST) -> list[Binding]:
+        """The bindings that a read may find. Anything but one of this scope's variables has none."""
+        if not isinstance(use, ast.Name) or not self.is_local(use):
+            return []
+        return list(filter(None, self._seen_by(use)))
 
     def may_be_unbound(self, use: ast.Name) -> bool:
         return self.is_local(use) and None in self._seen_by(use)
@@ -235,6 +238,11 @@ def name_of(binding: Binding) -> str:
         case ast.alias(imported, renamed):
             return renamed or imported.partition(".")[0]
     return getattr(binding.node, "name", None) or getattr(binding.node, "rest", None) or ""
+
+
+def has_sole_target(binding: Binding) -> bool:
+    """Whether a binding is not one of those of `a = b = value`."""
+    return not isinstance(binding.statement, ast.Assign) or len(binding.statement.targets) == 1
 
 
 def _is_never_empty(source: ast.expr) -> bool:

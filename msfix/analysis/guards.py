@@ -11,7 +11,7 @@ from .annotations import declared
 from .control import always_runs_with, end_position, position
 from .evidence import PROVED
 from .flow import Flow
-from .values import Kind, Values, join, of
+from .values import Kind, Values, join, of_kind
 
 # Of all that graph code handles, only a Tensor has these, or may be the first operand of these.
 TENSOR_ATTRIBUTES = words("asnumpy expand_dims unsqueeze masked_fill permute broadcast_to gather_elements")
@@ -97,7 +97,7 @@ class Guards:
             case _ if _subject(test) != name:
                 return values
             case ast.Compare(_, [op]):
-                return _only(values, of(Kind.NONE), holds == isinstance(op, ast.Is))
+                return _only(values, of_kind(Kind.NONE), holds == isinstance(op, ast.Is))
             case ast.Call(function, [_, types]) if self.names.external(function, self.scope) == "builtins.isinstance":
                 listed = types.elts if isinstance(types, ast.Tuple) else [types]
                 allowed = join(declared(self.names, each, self.scope) for each in listed)
@@ -135,7 +135,7 @@ def _only(values: Values, types: Values, holds: bool) -> Values:
         return Values(value for value in values if excluded.isdisjoint({(value.kind, value.type), (value.kind, "")}))
     kinds = {each.kind for each in types} | ({Kind.BOOL} if types.may_be(Kind.INT) else set())
     kept = [value._replace(basis=PROVED) for value in values if value.kind in kinds]
-    if values.is_known and values.basis == PROVED or not values:
+    if not values or (values.is_known and values.basis == PROVED):
         return Values(kept)
     # The test is better evidence than a guess.
     return join([kept, (each for each in types if all(each.kind is not value.kind for value in kept))])

@@ -50,14 +50,18 @@ def is_surely_joined(code: Code, join: Join) -> bool:
         return False
     if join.variable:
         return not within(join.node, ast.Return, ast.Break, ast.Continue)
-    calls = code.graph.callers.of(code.function) if code.function not in code.graph.entries.functions else []
+    if code.function in code.graph.entries.functions:
+        return True
+    calls = code.graph.callers.of(code.function)
     return not calls or not all(isinstance(scope.parent_of(call), ast.Expr) for call, scope in calls)
 
 
 def _columns(code: Code, node: ast.AST, test: ast.expr, values: list[ast.expr]) -> Iterator[Join]:
     """Tuples of one length meet item by item."""
-    rows = [value.elts if isinstance(value, ast.Tuple) else [] for value in values]
-    for column in zip(*rows, strict=True) if all(rows) and len(set(map(len, rows))) == 1 else [values]:
+    rows = [value.elts for value in values if isinstance(value, ast.Tuple) and value.elts]
+    is_table = len(rows) == len(values) and len(set(map(len, rows))) == 1
+    columns = list(zip(*rows, strict=True)) if is_table else [tuple(values)]
+    for column in columns:
         yield Join(node, test, [Side(leaf, code.likely(leaf)) for value in column for leaf in _leaves(value)])
 
 
@@ -92,7 +96,9 @@ def _of_variables(code: Code) -> Iterator[Join]:
 
 def _of_returns(code: Code) -> Iterator[Join]:
     returns = code.nodes(ast.Return)
-    for first in returns if len(returns) > 1 else ():
+    if len(returns) < 2:
+        return
+    for first in returns:
         test = next(code.tensor_tests_around(first), None)
         if test:
             decided = code.parent(test)

@@ -113,12 +113,12 @@ class Layout:
 
     @property
     def is_float(self) -> bool:
-        return any(term in FLOAT_DTYPES or getattr(term, "by", None) is Kind.FLOAT for term in self.dtype)
+        return any(term.by is Kind.FLOAT if isinstance(term, Promoted) else term in FLOAT_DTYPES for term in self.dtype)
 
     @property
     def is_numeric(self) -> bool:
         """Whether it is no mask of bools."""
-        return any(term.is_numeric if isinstance(term, Source) else _is_numeric(term) for term in self.dtype)
+        return any(map(_is_numeric, self.dtype))
 
     @property
     def unpromoted(self) -> "Layout":
@@ -147,6 +147,8 @@ def known(sizes: tuple[int, ...] = (), dtype: str = "") -> Layout:
 
 
 def _is_numeric(term: Term) -> bool:
+    if isinstance(term, Source):
+        return term.is_numeric
     return isinstance(term, Promoted | str) and term != "bool_"
 
 

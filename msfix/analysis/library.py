@@ -23,16 +23,15 @@ from .values import (
     display,
     join,
     mapping,
-    of,
+    of_kind,
     sequence,
 )
 
-INT, FLOAT, BOOL, STRING = of(Kind.INT), of(Kind.FLOAT), of(Kind.BOOL), of(Kind.STRING)
-ARRAY = of(Kind.OBJECT, type="ndarray")
-_RESULTS = {"Tensor": TENSOR, "int": INT, "float": FLOAT, "bool": BOOL, "str": STRING, "None": of(Kind.NONE)}
-_SIMPLE_BUILTINS = {"len": INT, "str": STRING, "repr": STRING} | dict.fromkeys(
-    words("isinstance issubclass hasattr callable any all"), BOOL
-)
+INT, FLOAT, BOOL, STRING = of_kind(Kind.INT), of_kind(Kind.FLOAT), of_kind(Kind.BOOL), of_kind(Kind.STRING)
+ARRAY = of_kind(Kind.OBJECT, type="ndarray")
+_RESULTS = {"Tensor": TENSOR, "int": INT, "float": FLOAT, "bool": BOOL, "str": STRING, "None": of_kind(Kind.NONE)}
+_TESTS = words("isinstance issubclass hasattr callable any all")
+_SIMPLE_BUILTINS = {"str": STRING, "repr": STRING, **dict.fromkeys(_TESTS, BOOL)}
 _CONVERSIONS = {"int": INT, "float": FLOAT, "bool": BOOL}
 _MATH = {
     **dict.fromkeys(words("ceil floor trunc gcd lcm factorial comb isqrt"), INT),
@@ -68,8 +67,8 @@ class Given:
 
     @cached_property
     def positional(self) -> list[Values]:
-        others = self._call.args[1:] if self._receiver is None else self._call.args
-        return [self.first, *map(self._read, others)] if self._call.args or self._receiver is not None else []
+        written = [self._read(each) for each in self._call.args]
+        return written if self._receiver is None else [self._receiver, *written]
 
     @cached_property
     def named(self) -> dict[str, Values]:
@@ -87,7 +86,7 @@ def constant(name: str) -> Values:
         return FLOAT
     dtype = "bool_" if last == "bool" else last
     is_dtype = package in ("mindspore", "numpy", "mindspore.numpy") and dtype in framework.DTYPES
-    return of(Kind.OBJECT, dtype=dtype, type="dtype") if is_dtype else UNKNOWN
+    return of_kind(Kind.OBJECT, dtype=dtype, type="dtype") if is_dtype else UNKNOWN
 
 
 def attribute(owner: Values, name: str) -> Values | None:
@@ -107,11 +106,11 @@ def _attribute(owner: Value, name: str) -> Values:
         return INT.resting_on(owner.basis)
     # Whatever has a shape, a rank or a dtype at all has one of the usual type.
     if name == "dtype":
-        found = of(Kind.OBJECT, dtype=owner.dtype if is_tensor else "", type="dtype")
+        found = of_kind(Kind.OBJECT, dtype=owner.dtype if is_tensor else "", type="dtype")
     elif name == "ndim":
-        found = of(Kind.INT, None if owner.shape is None else len(owner.shape))
+        found = of_kind(Kind.INT, None if owner.shape is None else len(owner.shape))
     else:
-        found = sequence(INT) if owner.shape is None else display([of(Kind.INT, size) for size in owner.shape])
+        found = sequence(INT) if owner.shape is None else display([of_kind(Kind.INT, size) for size in owner.shape])
     return Values(value._replace(detail_basis=owner.detail_basis) for value in found)
 
 
@@ -155,7 +154,7 @@ def _method(receiver: Value, name: str, given: Given) -> Values:
 def _container_method(container: Value, name: str, given: Given) -> Values:
     match name:
         case "get":
-            return join([container.item(), *(given.positional[1:] or [of(Kind.NONE)])])
+            return join([container.item(), *(given.positional[1:] or [of_kind(Kind.NONE)])])
         case "pop" | "setdefault":
             return join([container.item(), *given.positional[1:]])
         case "copy":
@@ -171,14 +170,16 @@ def _container_method(container: Value, name: str, given: Given) -> Values:
 
 
 def _builtin(name: str, given: Given) -> Values:
-    if name in _SIMPLE_BUILTINS and name != "len":
+    if name in _SIMPLE_BUILTINS:
         return _SIMPLE_BUILTINS[name]
     if name == "range":
         return sequence(INT, "range")
     first = given.first
     match name:
-        case "len" if (length := first.length) is not None:
-            return Values([Value(Kind.INT, length, detail_basis=first.detail_basis)])
+        case "len" if first.length is None:
+            return INT
+        case "len":
+            return Values([Value(Kind.INT, first.length, detail_basis=first.detail_basis)])
         case "int" | "float" | "bool":
             is_same = first.are(*(value.kind for value in _CONVERSIONS[name]))
             return Values(value._replace(basis=PROVED) for value in first) if is_same else _CONVERSIONS[name]
@@ -205,7 +206,7 @@ def _builtin(name: str, given: Given) -> Values:
             return join([value._replace(constant=None)] for value in found)
         case "sum":
             return _sum(first, next(iter(given.all[1:]), INT))
-    return _SIMPLE_BUILTINS.get(name, UNKNOWN)
+    return UNKNOWN
 
 
 def _sum(terms: Values, start: Values) -> Values:
@@ -264,17 +265,8 @@ def _with_dtype(given: Given, shaped: Values = UNKNOWN) -> Values:
     """A Tensor of the dtype that is among the arguments."""
     dtypes = next((each for each in given.all if any(value.type == "dtype" for value in each)), UNKNOWN)
     shape = shaped.shape if shaped.detail_basis == PROVED else None
-    return join(
-        [
-            Value(
-                Kind.TENSOR,
-                dtype=each.dtype if each.type == "dtype" else "",
-                shape=shape,
-                detail_basis=each.detail_basis,
-            )
-        ]
-        for each in dtypes
-    )
+    named = [(each.dtype if each.type == "dtype" else "", each.detail_basis) for each in dtypes]
+    return join([Value(Kind.TENSOR, dtype=dtype, shape=shape, detail_basis=basis)] for dtype, basis in named)
 
 
 def _tensor(given: Given, type: str) -> Values:

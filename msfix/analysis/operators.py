@@ -20,12 +20,12 @@ from .values import (
     display,
     join,
     literal,
-    of,
+    of_kind,
     sequence,
 )
 
 _SCALARS = (*NUMBERS, Kind.BOOL)
-_BOOL = of(Kind.BOOL)
+_BOOL = of_kind(Kind.BOOL)
 _INT = Value(Kind.INT)
 
 
@@ -67,7 +67,7 @@ def _negation(value: Value) -> Values:
 def _arithmetic(op: ast.operator, left: Value, right: Value) -> Values:
     kinds = {left.kind, right.kind}
     if left.kind is Kind.STRING:
-        return _from([left], of(Kind.STRING))
+        return _from([left], of_kind(Kind.STRING))
     if any(side.kind is Kind.NONE and side.basis == PROVED for side in (left, right)):
         return NOTHING
     if Kind.SEQUENCE in kinds:
@@ -78,7 +78,7 @@ def _arithmetic(op: ast.operator, left: Value, right: Value) -> Values:
         shape = None if isinstance(op, ast.MatMult) else _broadcast(left, right)
         return _tensor(left, right, _promoted(op, left, right), shape)
     if "ndarray" in (left.type, right.type) and Kind.UNKNOWN not in kinds:
-        return _from([left, right], of(Kind.OBJECT, type="ndarray"))
+        return _from([left, right], of_kind(Kind.OBJECT, type="ndarray"))
     return _from([left, right], _number(op, left, right)) if kinds.issubset(_SCALARS) else UNKNOWN
 
 
@@ -88,15 +88,15 @@ def _number(op: ast.operator, left: Value, right: Value) -> Values:
         divides_by_zero = second == 0 and isinstance(op, ast.Div | ast.FloorDiv | ast.Mod)
         return NOTHING if divides_by_zero else literal(ARITHMETIC[type(op)](first, second))
     if Kind.FLOAT in (left.kind, right.kind) or isinstance(op, ast.Div):
-        return of(Kind.FLOAT)
+        return of_kind(Kind.FLOAT)
     if isinstance(op, ast.Pow):
         if not isinstance(second, int) or right.detail_basis != PROVED:
-            return join([of(Kind.INT), of(Kind.FLOAT)])
+            return join([of_kind(Kind.INT), of_kind(Kind.FLOAT)])
         if isinstance(first, int) and 0 <= second <= 64:
             return literal(first**second)
-        return of(Kind.INT if second >= 0 else Kind.FLOAT)
+        return of_kind(Kind.INT if second >= 0 else Kind.FLOAT)
     is_logical = left.kind is right.kind is Kind.BOOL and isinstance(op, ast.BitAnd | ast.BitOr | ast.BitXor)
-    return _BOOL if is_logical else of(Kind.INT)
+    return _BOOL if is_logical else of_kind(Kind.INT)
 
 
 def _sequence_arithmetic(op: ast.operator, left: Value, right: Value) -> Values:
@@ -110,7 +110,7 @@ def _sequence_arithmetic(op: ast.operator, left: Value, right: Value) -> Values:
     if other.kind is Kind.UNKNOWN and isinstance(op, ast.Add | ast.Mult):
         # Unless the other is an array, which would swallow the sequence.
         return join([sequence(join([whole.item(), UNKNOWN]), whole.type), UNKNOWN])
-    return _from([other], of(Kind.TENSOR)) if other is left and other.kind is Kind.TENSOR else UNKNOWN
+    return _from([other], of_kind(Kind.TENSOR)) if other is left and other.kind is Kind.TENSOR else UNKNOWN
 
 
 def _comparison(op: ast.cmpop, left: Value, right: Value) -> Values:
@@ -166,7 +166,12 @@ def _broadcast(left: Value, right: Value) -> Shape | None:
     if first is None or second is None:
         return None
     pairs = zip_longest(reversed(first), reversed(second), fillvalue=1)
-    return tuple(other if one == 1 or (one is None and other != 1) else one for one, other in pairs)[::-1]
+    return tuple(_broadcast_size(one, other) for one, other in pairs)[::-1]
+
+
+def _broadcast_size(one: int | None, other: int | None) -> int | None:
+    """A size that is not known is either 1 or that of the other side."""
+    return other if one == 1 or (one is None and other != 1) else one
 
 
 def _from(operands: Iterable[Value], result: Values) -> Values:

@@ -2,28 +2,20 @@
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from operator import or_
+from functools import partial, reduce
+from operator import attrgetter, or_
 
-from .. import catalog
-from ..graph.framework import FLOAT_DTYPES, words
+from ..graph.framework import FLOAT_DTYPES
 from ..graph.scopes import Binding, Function, blocks
-from .callees import outside_name
+from .call_layouts import layout_of_call
 from .code import Code
 from .control import Loop, names_bound
 from .evidence import Basis, Evidence
 from .layouts import Layout, Merge, Promoted, Source, Term, Terms, known
-from .library import RESHAPES
 from .values import NUMBERS, Kind, Values, fact
 
 # The layout of each variable. None stands for a place that no path reaches.
 State = dict[str, Layout]
-
-_CASTS = words("astype cast to")
-_CHOICES = words("where select")
-_SUMS = words("sum cumsum")
-_BROADCASTS = words("add sub mul maximum minimum clip clamp clipbyvalue softmax logsoftmax")
-_KEEP_DTYPE = RESHAPES | words("mean reducesum reducemean reducemax reducemin amax amin broadcastto")
 
 
 def shapes(code: Code) -> "Shapes":
@@ -76,24 +68,33 @@ class Shapes:
 
     def _resolved(self, layout: Layout, is_open: Callable[[Merge], bool]) -> Layout:
         """A layout with the sides of each open Merge in its place. A round takes after a Tensor start."""
-        found: dict[str, set[Term]] = {"shape": set(), "dtype": set()}
-        promotions: set[Kind | None] = set()
-        for part, kept in found.items():
-            pending, seen = list(getattr(layout, part)), set(getattr(layout, part))
-            for term in pending:
-                if isinstance(term, Promoted):
-                    promotions.add(term.by)
-                elif isinstance(term, Merge) and is_open(term):
-                    first, *others = self.sides[term]
-                    sides = [first] if term.is_round and not first.number else [first, *others]
-                    new = set().union(*(getattr(side, part) for side in sides)) - seen
-                    seen |= new
-                    pending += new
-                    promotions |= {first.number} if term.is_round and first.number else set()
-                else:
-                    kept.add(term)
-        whole = Layout() | Layout(frozenset(found["shape"]), frozenset(found["dtype"]))
+        shape, _ = self._opened(layout, attrgetter("shape"), is_open)
+        dtype, promotions = self._opened(layout, attrgetter("dtype"), is_open)
+        # The union with nothing broadcasts the sizes and keeps the widest dtype.
+        whole = Layout() | Layout(shape, dtype)
         return reduce(Layout.promoted, sorted(promotions, key=str), whole) if whole.dtype else whole
+
+    def _opened(
+        self, layout: Layout, part: Callable[[Layout], Terms], is_open: Callable[[Merge], bool]
+    ) -> tuple[Terms, set[Kind | None]]:
+        """The plain terms behind the shape or the dtype of a layout, and the promotions on the way to them."""
+        kept, promotions = set[Term](), set[Kind | None]()
+        pending, seen = list(part(layout)), set(part(layout))
+        for term in pending:
+            if isinstance(term, Promoted):
+                promotions.add(term.by)
+            elif isinstance(term, Merge) and is_open(term):
+                sides = self.sides[term]
+                if term.is_round and sides[0].number:
+                    promotions.add(sides[0].number)
+                elif term.is_round:
+                    sides = sides[:1]
+                new = {each for side in sides for each in part(side)} - seen
+                seen |= new
+                pending += new
+            else:
+                kept.add(term)
+        return frozenset(kept), promotions
 
     # Statements
 
@@ -150,7 +151,8 @@ class Shapes:
                 case ast.Compare(_, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
                     return True
                 case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Div()) | ast.BinOp(_, ast.Mult(), ast.Constant()):
-                    if name in names_bound(getattr(self.code.scope.statement_of(parent), "targets", [])):
+                    statement = self.code.scope.statement_of(parent)
+                    if isinstance(statement, ast.Assign) and name in names_bound(statement.targets):
                         return True
                 case ast.AugAssign(target, ast.Add() | ast.Sub() | ast.Div()) if target is use:
                     return True
@@ -221,7 +223,7 @@ class Shapes:
                 is_one = key.are(Kind.INT) or (key.are(Kind.INT, Kind.TENSOR) and not self._read(index, state).shape)
                 found = rows.row if is_one and key.dtype != "bool_" else Layout(whole.shape, rows.dtype)
             case ast.Call() if not any(isinstance(each, Function) for each in self.code.callees(node)):
-                found = self._call(node, state, whole)
+                found = layout_of_call(self.code, node, partial(self._read, state=state), whole)
         shape = whole.shape if whole.has_known_shape else found.shape
         return Layout(shape, whole.dtype if whole.known_dtype or found.number else found.dtype)
 
@@ -233,56 +235,6 @@ class Shapes:
             # Whole numbers divide to a float, except on 1.9.
             return found | Layout(dtype=frozenset([Source(node, is_numeric=True)]))
         return found | Layout(number=Kind.FLOAT) if isinstance(node.op, ast.Div) else found
-
-    def _call(self, call: ast.Call, state: State, whole: Layout) -> Layout:
-        code, given = self.code, [*call.args, *(keyword.value for keyword in call.keywords)]
-        operation, names = code.operation(call), set(map(outside_name, code.callees(call)))
-        api = catalog.find(names.pop()) if len(names) == 1 else None
-        if operation and not code.names.operation(call, code.scope) and isinstance(call.func, ast.Attribute):
-            api, given = catalog.method("Tensor", call.func.attr), [call.func.value, *given]
-        elif code.builtin(call) == "abs":
-            api = catalog.find("mindspore.ops.abs")
-        if not api or not given or any(isinstance(each, ast.Starred) for each in given):
-            return whole
-        first = self._read(given[0], state)
-        if operation in _CASTS and len(given) == 2:
-            return Layout(first.shape, self._dtype_in(given[1], state, whole).dtype)
-        if operation in ("zeros", "ones") and len(given) == 2:
-            return Layout(self._shape_in(given[0], state, whole).shape, self._dtype_in(given[1], state, whole).dtype)
-        if first.number or any(keyword.arg in ("dtype", None) for keyword in call.keywords):
-            return whole
-        if operation in _CHOICES and len(call.args) == 3:
-            chosen = self._read(given[1], state) | self._read(given[2], state)
-            return whole if chosen.number else chosen | first.of_shape
-        if operation in _BROADCASTS:
-            return reduce(or_, (self._read(each, state) for each in given if not code.likely(each).are(Kind.NONE)))
-        is_alone = len(given) == 1 and not self._is_configured(call)
-        shape = {"same": first.shape, "scalar": frozenset()}.get(api.shape if is_alone else "", whole.shape)
-        if operation in _SUMS and len(given) <= 2:
-            return Layout(shape, first.promoted(None).dtype)
-        if operation in _KEEP_DTYPE or (is_alone and api.dtype == "same"):
-            return Layout(shape, first.dtype)
-        if operation == "matmul" and len(given) == 2:
-            return Layout(shape, (first | self._read(given[1], state)).dtype)
-        return Layout(shape, first.promoted(Kind.FLOAT).dtype if is_alone and api.dtype == "float" else whole.dtype)
-
-    def _is_configured(self, call: ast.Call) -> bool:
-        """Whether a call runs a Primitive or a layer that was given options, which the catalog does not cover."""
-        makers = (getattr(each, "call", None) for each in self.code.callees(call))
-        return any(maker and (maker.args or maker.keywords) for maker in makers)
-
-    def _dtype_in(self, node: ast.expr, state: State, whole: Layout) -> Layout:
-        return self._read(node.value, state) if isinstance(node, ast.Attribute) and node.attr == "dtype" else whole
-
-    def _shape_in(self, node: ast.expr, state: State, whole: Layout) -> Layout:
-        match node:
-            case ast.Tuple([]):
-                return Layout()
-            case ast.Attribute(owner, "shape"):
-                return self._read(owner, state)
-            case ast.Subscript(ast.Attribute(owner, "shape"), ast.Slice(ast.Constant(1), None, None)):
-                return self._read(owner, state).row
-        return whole
 
     def _opaque(self, node: ast.AST, values: Values, is_numeric: bool = False) -> Layout:
         """The layout of a value that is not looked into: what the facts say, and for the rest a term of its own."""
@@ -312,6 +264,8 @@ def _shared(merge: Merge, sides: list[Layout]) -> Layout:
     """The terms that all sides have, and one for the rest if they differ."""
     if all(side.number for side in sides):
         return reduce(or_, sides)
-    parts = [[side.shape for side in sides], [side.dtype for side in sides]]
-    shape, dtype = (each[0] if len(set(each)) == 1 else frozenset.intersection(*each) | {merge} for each in parts)
-    return Layout(shape, dtype)
+
+    def common(parts: set[Terms]) -> Terms:
+        return parts.pop() if len(parts) == 1 else frozenset.intersection(*parts) | {merge}
+
+    return Layout(common({side.shape for side in sides}), common({side.dtype for side in sides}))

@@ -234,22 +234,22 @@ def fact(values: Values, least: Evidence) -> Fact:
     return Fact(values)
 
 
-def of(kind: Kind, constant: Constant | None = None, dtype: str = "", type: str = "") -> Values:
+def of_kind(kind: Kind, constant: Constant | None = None, dtype: str = "", type: str = "") -> Values:
     return Values([Value(kind, constant, dtype, type=type)])
 
 
 # Code that never gives a value, because it raises or never ends. Each worklist starts from this, too.
 NOTHING = Values()
-UNKNOWN = of(Kind.UNKNOWN)
-TENSOR = of(Kind.TENSOR)
+UNKNOWN = of_kind(Kind.UNKNOWN)
+TENSOR = of_kind(Kind.TENSOR)
 _LITERALS = {bool: Kind.BOOL, int: Kind.INT, float: Kind.FLOAT, str: Kind.STRING, type(None): Kind.NONE}
 
 
 def literal(value: object) -> Values:
     kind = _LITERALS.get(type(value), Kind.OBJECT)
     if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 2**64):
-        return of(kind, value)
-    return of(kind)
+        return of_kind(kind, value)
+    return of_kind(kind)
 
 
 def sequence(items: Values, type: str = "tuple") -> Values:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from .. import catalog
 from ..graph.calls import readable_arguments
 from ..graph.scopes import Function, Scope, last_name
-from .aliases import access_path, holders, sources
+from .aliases import access_path
 from .callees import outside_name
 from .code import Code
 from .control import follows_in_round, names_bound, names_read, position
 from .flow import name_of, stands_between
+from .holders import holders, sources
 from .values import Kind
 
 
@@ -64,9 +65,9 @@ def is_done_by_python(write: ast.AST) -> bool:
 
 def _changed(node: ast.AST) -> ast.expr | None:
     match node:
-        case ast.Subscript(changed, ctx=ast.Store()) | ast.AugAssign(
-            ast.Name() as changed, ast.Add(), ast.List() | ast.ListComp()
-        ):
+        case ast.Subscript(changed, ctx=ast.Store()):
+            return changed
+        case ast.AugAssign(ast.Name() as changed, ast.Add(), ast.List() | ast.ListComp()):
             return changed
         case ast.Call(ast.Attribute(changed, method)) if is_changing_method(method):
             return changed

@@ -45,20 +45,19 @@ class Part(NamedTuple):
 
 def constant(rewrite: Rewrite, value: Hole, dtype: str, origin: ast.expr | None = None) -> Expression:
     """A number as a Tensor of a fixed dtype. `origin` is the author's code in it, if `value` is not that itself."""
-    scope, origin = rewrite.code.scope, origin or (value if isinstance(value, ast.expr) else None)
+    written = origin or value
     # 1.9 takes no variable in `Tensor(...)` that is not a constant itself.
-    variables = names_read(origin) & scope.bindings.keys() if origin else set()
-    is_fixed = variables <= {getattr(scope, "receiver", None)} or (origin and _is_literal(rewrite.code, origin))
+    is_fixed = not isinstance(written, ast.expr) or _is_constant(rewrite.code, written)
     template = "mindspore.Tensor($value, $dtype)" if is_fixed else "mindspore.ops.cast($value, $dtype)"
     return rewrite.expression(template, value=value, dtype=rewrite.spell(f"mindspore.{dtype}"))
 
 
-def _is_literal(code: Proof, node: ast.expr) -> bool:
-    """Whether an expression is a variable that one literal gives its value."""
-    match code.flow.reaching(node) if isinstance(node, ast.Name) and hasattr(node, "lineno") else []:
+def _is_constant(code: Proof, node: ast.expr) -> bool:
+    """Whether an expression reads no variable but `self`, or is a variable that one literal gives its value."""
+    match code.flow.reaching(node):
         case [binding]:
             return number(binding.value) is not None
-    return False
+    return names_read(node) & code.scope.bindings.keys() <= {code.function.receiver}
 
 
 def zeros_for(rewrite: Rewrite, partners: Sequence[Partner], at: ast.stmt) -> Expression:
@@ -94,15 +93,17 @@ def _ingredients(code: Proof, partners: Sequence[Partner], at: ast.stmt) -> Iter
         for node in sorted(within(whole, ast.expr), key=position):
             if isinstance(node, ast.Name | ast.Attribute):
                 yield node
-            bindings = code.flow.reaching(node) if isinstance(node, ast.Name) else []
-            later = [each for each in bindings if each not in seen and position(each.node) >= position(at)]
+            bindings = (each for each in code.flow.reaching(node) if each not in seen)
+            later = [each for each in bindings if position(each.node) >= position(at)]
             seen.update(later)
             pending += later
 
 
 def _always_exists(code: Proof, node: ast.expr) -> bool:
     """Whether an attribute is set on every path, and so can be read outside the condition that guards its use."""
-    stores = code.names.stores(code.owner, node.attr) if isinstance(node, ast.Attribute) and code.owner else []
+    if not isinstance(node, ast.Attribute) or not code.owner:
+        return True
+    stores = code.names.stores(code.owner, node.attr)
     return not stores or any(store.statement in store.scope.body for store in stores)
 
 
@@ -187,9 +188,8 @@ class Seed:
     def filled(self, value: ast.expr | str | int) -> Expression:
         match self.parts:
             case [Part(_, layout, None)] if not self.is_sum:
-                return constant(
-                    self.rewrite, ast.Name(value, ast.Load()) if isinstance(value, str) else value, layout.known_dtype
-                )
+                written = ast.Name(value, ast.Load()) if isinstance(value, str) else value
+                return constant(self.rewrite, written, layout.known_dtype)
         first = self._terms("zeros" if value == 0 else "ones")[0]
         if not isinstance(value, int):
             first = self.rewrite.operation(value, ast.Mult(), first)

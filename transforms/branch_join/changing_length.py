@@ -25,7 +25,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
 
 
 def _is_made_under(code: Survey, items: ast.expr, test: ast.expr) -> bool:
-    bindings = code.flow.reaching(items) if isinstance(items, ast.Name) else []
+    bindings = code.flow.reaching(items)
     return bool(bindings) and all(code.scope.contains(code.parent(test), each.node) for each in bindings)
 
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.control import loops_around, may_follow, position, same
+from msfix.analysis.flow import has_sole_target
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Route
 from msfix.analysis.writes import written_tensor
@@ -36,10 +37,10 @@ def require_sole_use(code: Proof, call: ast.Call, table: ast.expr) -> None:
 
 def is_scratch(code: Proof, table: ast.expr) -> bool:
     """Whether the table is a Tensor that was made for this call alone, so that nobody sees it change."""
-    match code.flow.reaching(table) if isinstance(table, ast.Name) else []:
+    match code.flow.reaching(table):
         case [binding] if loops_around(code.scope, binding.node) == loops_around(code.scope, table):
             is_new = isinstance(binding.value, ast.Call) and code.operation(binding.value) in _MAKERS
-            return is_new and code.flow.uses(binding) == [table] and len(getattr(binding.statement, "targets", ())) == 1
+            return is_new and code.flow.uses(binding) == [table] and has_sole_target(binding)
     return False
 
 
@@ -75,7 +76,7 @@ def _other_use(code: Proof, call: ast.Call, table: ast.expr, seen: set[ast.AST])
 def _origins(code: Proof, call: ast.Call, table: ast.expr) -> list[tuple[Proof, ast.Call, ast.expr]]:
     """What a variable was assigned from, or what the callers in the graph pass for it."""
     found = []
-    for binding in code.flow.reaching(table) if isinstance(table, ast.Name) else ():
+    for binding in code.flow.reaching(table):
         if isinstance(binding.node, ast.arg):
             for outer, scope in code.graph.callers.of(code.function):
                 given = arguments(code.names, outer, scope, code.function) or {}

@@ -4,7 +4,16 @@ import ast
 from typing import NamedTuple
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import Loop, conditions_around, is_endless, jumps, names_read, number, position, within
+from msfix.analysis.control import (
+    Loop,
+    conditions_around,
+    is_endless,
+    names_read,
+    number,
+    position,
+    ways_out,
+    within,
+)
 from msfix.analysis.joins import Join
 from msfix.analysis.loops import carried, ending_tensor
 from msfix.graph.scopes import Binding
@@ -92,7 +101,7 @@ def _is_counted(code: Code, loop: Loop) -> bool:
         static = [list(filter(is_static, _alternatives(test))) for test in tests]
         return all(static) and any(names_read(each) & counters for each in static)
 
-    return bool(counters) and any(map(ends_by_count, [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)]))
+    return bool(counters) and any(map(ends_by_count, ways_out(loop)))
 
 
 def _alternatives(test: ast.expr) -> list[ast.expr]:

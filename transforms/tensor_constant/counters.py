@@ -4,8 +4,8 @@ import ast
 import struct
 from collections.abc import Iterable
 
-from msfix.analysis.control import names_read, number, position, within
-from msfix.analysis.flow import name_of
+from msfix.analysis.control import choices, names_read, number, position, simple_tests, within
+from msfix.analysis.flow import has_sole_target, name_of
 from msfix.analysis.loops import range_arguments
 from msfix.analysis.proof import Proof
 from msfix.analysis.routes import Path, Route, Stop, is_converted, only_decides
@@ -50,7 +50,7 @@ class Counters:
     def require_tensor_test(self, test: ast.expr, loop: ast.stmt | None = None) -> None:
         """The counters are for a Tensor condition. If one variable decides whether it is, ask that before the loop."""
         code = self.code
-        parts = [each for each in _conditions(test) if code.likely(each).may_be(Kind.TENSOR)]
+        parts = [each for each in simple_tests(test) if code.likely(each).may_be(Kind.TENSOR)]
         if any(code.proved(each).is_tensor for each in parts):
             return
         if loop and not within(parts, ast.Call, ast.Attribute, ast.Subscript):
@@ -215,9 +215,9 @@ class Counters:
             self._updates[update] = None
             self._may_stay_numbers |= not (self._is_direct(update.target) or self._is_direct(update.value))
         elif binding.value:
-            if len(getattr(binding.statement, "targets", ())) > 1 and not self._route.states(binding.value):
+            if not has_sole_target(binding) and not self._route.states(binding.value):
                 raise Refusal(f"{self.code.quote(binding.statement)} starts another variable too")
-            for value in _choices(binding.value):
+            for value in choices(binding.value):
                 self._write_value(value, dtype)
         elif not (isinstance(binding.statement, ast.For) and range_arguments(self.code, binding.statement)):
             self._may_stay_numbers = True
@@ -245,19 +245,6 @@ def write_out(rewrite: Rewrite, update: ast.AugAssign, changes: dict[ast.AST, Ho
     """`a += b` becomes `a = a + b`, since on 2.10 the first changes a Tensor in place, even a constant."""
     value = rewrite.operation(rewrite.copy(update.target, changes), update.op, rewrite.copy(update.value, changes))
     rewrite.replace(update, rewrite.assignment([update.target], value))
-
-
-def _conditions(test: ast.expr) -> list[ast.expr]:
-    match test:
-        case ast.BoolOp(_, parts):
-            return [each for part in parts for each in _conditions(part)]
-        case ast.UnaryOp(ast.Not(), operand):
-            return _conditions(operand)
-    return [test]
-
-
-def _choices(value: ast.expr) -> list[ast.expr]:
-    return _choices(value.body) + _choices(value.orelse) if isinstance(value, ast.IfExp) else [value]
 
 
 def _is_float32(value: float | None) -> bool:

@@ -6,7 +6,16 @@ from itertools import islice, product
 from typing import Any
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import Loop, always_leaves, jumps, loops_around, names_bound, names_read, position, within
+from msfix.analysis.control import (
+    Loop,
+    always_leaves,
+    loops_around,
+    names_bound,
+    names_read,
+    position,
+    ways_out,
+    within,
+)
 from msfix.analysis.evidence import PROVED
 from msfix.analysis.limits import call_depth_limit
 from msfix.analysis.loops import range_arguments
@@ -64,14 +73,10 @@ def _is_proved(code: Code, loop: Loop) -> bool:
     """Whether the count rests on no default, and nothing leaves a `for` loop early."""
     if isinstance(loop, ast.For):
         counts = [code.likely(each) for each in range_arguments(code, loop)]
-        return all(each.constants and each.detail_basis == PROVED for each in counts) and not _ways_out(loop)
+        return all(each.constants and each.detail_basis == PROVED for each in counts) and not ways_out(loop)
     attributes = [code.likely(each) for each in within(loop.test, ast.Attribute)]
     variables = [code.likely_held(code.flow.before(loop, name)) for name in names_read(loop.test)]
     return all(each.detail_basis == PROVED for each in (*attributes, *variables))
-
-
-def _ways_out(loop: Loop) -> list[ast.stmt]:
-    return [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)]
 
 
 def _rounds(code: Code, loop: Loop, most: int) -> int:
@@ -92,7 +97,7 @@ def _rounds_of_range(code: Code, loop: ast.For, most: int) -> int:
         options[2] = [1]
     choices = (sizes for sizes in islice(product(*options), MAX_CHOICES) if sizes and 0 not in sizes[2:])
     rounds = max((len(range(*sizes)[:most]) for sizes in choices), default=1)
-    if rounds > 1 and any(_is_left_early(code, loop, way_out) for way_out in _ways_out(loop)):
+    if rounds > 1 and any(_is_left_early(code, loop, way_out) for way_out in ways_out(loop)):
         return 1
     return rounds
 
@@ -116,8 +121,9 @@ class _Run:
 
     def _value(self, node: ast.expr) -> Any:
         def known(part: ast.expr) -> Any:
-            is_local = isinstance(part, ast.Name) and part.id in self.code.scope.bindings
-            return self.known.get(getattr(part, "id", "")) if is_local else self.code.likely(part).constant
+            if isinstance(part, ast.Name) and part.id in self.code.scope.bindings:
+                return self.known.get(part.id)
+            return self.code.likely(part).constant
 
         return evaluate(node, known)
 
@@ -135,8 +141,8 @@ class _Run:
                 case ast.AugAssign(ast.Name(name) as target, op, value) if type(op) in ARITHMETIC:
                     new[name] = self._value(ast.BinOp(target, op, value))
                 case ast.Assign():
-                    new |= {
-                        getattr(each, "id", ""): value and self._value(value) for each, value in assignments(statement)
-                    }
+                    for variable, given in assignments(statement):
+                        if isinstance(variable, ast.Name) and given:
+                            new[variable.id] = self._value(given)
             self.known |= new
         return True
