@@ -9,6 +9,8 @@ from typing import Generic, TypeVar
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 Order = tuple[str, int, int, str]
+# How many questions may wait on Python's stack. One that is answered there spares its asker a second attempt.
+MAX_NESTING = 6
 
 
 @dataclass
@@ -22,10 +24,10 @@ class _Visit(Generic[K]):
 class Solver(Generic[K, V]):
     """`compute` answers one question, and calls `get` for the others that it needs.
 
-    A question that is still open gives `nothing`, and the asker is computed again after it, so Python's stack does
-    not grow with a chain of questions. Questions that need each other (Tarjan's components) start from `nothing`
-    together, and are computed in `order` until none grows. Only finished answers are kept, so neither an exception
-    nor the order of the queries leaves a trace.
+    A question that cannot be answered at once gives `nothing`, and the asker is computed again after it, so Python's
+    stack stays small. Questions that need each other (Tarjan's components) start from `nothing` together, and are
+    computed in `order` until none grows. Only finished answers are kept, so neither an exception nor the order of the
+    queries leaves a trace.
     """
 
     def __init__(
@@ -39,22 +41,40 @@ class Solver(Generic[K, V]):
         # While `compute` runs: the answers so far within one component, and the open questions that it has asked.
         self._so_far: dict[K, V] = {}
         self._asked: list[K] | None = None
+        self._nesting = 0
+        # The open questions that have had their first attempt, each with those that it waits for.
+        self._tried: dict[K, list[K]] = {}
 
     def get(self, key: K) -> V:
-        if key not in self._answers:
-            if self._asked is not None:
-                self._asked.append(key)
-                return self._so_far.get(key, self._nothing)
-            self._solve(key)
+        if key in self._answers:
+            return self._answers[key]
+        if self._asked is None:
+            try:
+                self._solve(key)
+            finally:
+                self._tried.clear()
+        elif key in self._tried or self._nesting >= MAX_NESTING or self._try(key):
+            self._asked.append(key)
+            return self._so_far.get(key, self._nothing)
         return self._answers[key]
+
+    def _try(self, key: K) -> list[K]:
+        """Make the first attempt at a question, and give the open ones that keep it from being answered."""
+        if key not in self._tried:
+            self._tried[key] = []
+            answer, self._tried[key] = self._attempt(key, {})
+            if not self._tried[key]:
+                self._answers[key] = answer
+        return self._tried[key]
 
     def _attempt(self, key: K, so_far: dict[K, V]) -> tuple[V, list[K]]:
         asked: list[K] = []
-        self._so_far, self._asked = so_far, asked
+        before = self._so_far, self._asked, self._nesting
+        self._so_far, self._asked, self._nesting = so_far, asked, self._nesting + 1
         try:
             return self._compute(key), asked
         finally:
-            self._asked = None
+            self._so_far, self._asked, self._nesting = before
 
     def _solve(self, root: K) -> None:
         # Dicts keep their order, so this is also the stack of open questions.
@@ -62,12 +82,9 @@ class Solver(Generic[K, V]):
         visits: list[_Visit[K]] = []
 
         def enter(key: K) -> None:
-            answer, asked = self._attempt(key, {})
-            if asked:
+            if asked := self._try(key):
                 places[key] = len(places)
                 visits.append(_Visit(key, asked, places[key]))
-            else:
-                self._answers[key] = answer
 
         enter(root)
         while visits:

@@ -166,7 +166,7 @@ class Callers:
         """The places that read a variable."""
         for scope in home.scopes_mentioning(name):
             if scope.home_of(name) is home or (isinstance(home, Module) and not scope.home_of(name)):
-                loads = (node for node in scope.nodes(ast.Name) if node.id == name and isinstance(node.ctx, ast.Load))
+                loads = (node for node in scope.names_spelled(name) if isinstance(node.ctx, ast.Load))
                 yield from (Held(node, scope, nesting) for node in loads)
         if isinstance(home, Module):
             yield from self._global_readers(home, name, nesting)

@@ -256,8 +256,10 @@ class Scope:
 
     def spelled(self, word: str) -> list[ast.Name | ast.Attribute]:
         """This scope's names and attributes whose last word is this."""
-        attributes = (node for node in self.nodes(ast.Attribute) if node.attr == word)
-        return [*(node for node in self.nodes(ast.Name) if node.id == word), *attributes]
+        return [*self.names_spelled(word), *[node for node in self.nodes(ast.Attribute) if node.attr == word]]
+
+    def names_spelled(self, word: str) -> list[ast.Name]:
+        return [node for node in self.nodes(ast.Name) if node.id == word]
 
     def reads(self, name: str) -> list[tuple[ast.expr, ast.expr]]:
         """Each `a.name` and `getattr(a, "name")` of this scope, with its `a`."""
@@ -314,6 +316,8 @@ class Scope:
             node = pending.pop()
             kind = type(node)
             by_type[kind].append(node)
+            if kind is ast.Name or kind is ast.Constant:
+                continue
             for field in _child_fields(kind):
                 value = getattr(node, field)
                 if isinstance(value, ast.AST):
@@ -345,7 +349,7 @@ class Scope:
 def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
     """The fields that hold a node's children in the same scope, last first."""
     skipped = _LEAF_FIELDS | {"body"} if kind in _OWN_SCOPE else _LEAF_FIELDS
-    return () if kind is ast.Constant else tuple(field for field in reversed(kind._fields) if field not in skipped)
+    return tuple(field for field in reversed(kind._fields) if field not in skipped)
 
 
 def _patterns(statement: ast.Match) -> list[ast.AST]:

@@ -29,6 +29,10 @@ class Tracer:
         self.memo = callers.memo
 
     def origins(self, node: ast.AST, scope: Scope) -> list[Origin]:
+        return self._origins(scope, node)
+
+    @remembered
+    def _origins(self, scope: Scope, node: ast.AST) -> list[Origin]:
         referents = self.names.referents(node, scope)
         return _weakened(self.traced(referents), self.is_sure(node, referents))
 
@@ -39,13 +43,15 @@ class Tracer:
         is_method = isinstance(node, ast.Attribute) and all(getattr(each, "name", "") == node.attr for each in meanings)
         return is_method or len(meanings) == 1
 
-    def traced(self, referents: Iterable[Referent]) -> Iterator[Origin]:
+    def traced(self, referents: Iterable[Referent]) -> list[Origin]:
         """Referents, with what is behind it in place of each that names do not resolve."""
+        found: list[Origin] = []
         for referent in referents:
             if isinstance(referent, Expression) and isinstance(referent.node, _TRACEABLE):
-                yield from self._behind(referent.scope, referent.node)
+                found += self._behind(referent.scope, referent.node)
             else:
-                yield Origin(referent)
+                found.append(Origin(referent))
+        return list(dict.fromkeys(found))
 
     @remembered
     def _behind(self, scope: Scope, node: ast.AST) -> list[Origin]:
@@ -110,20 +116,23 @@ class Tracer:
 
     def _results(self, call: ast.Call, scope: Scope) -> Iterator[Origin]:
         """What a call of the project's function returns. A parameter stands for this call's argument, and no other."""
+        # Overrides often return the same things, which are traced once: with whether each is a callee's only result.
+        others: dict[tuple[Referent, bool], None] = {}
         for callee in self.names.referents(call.func, scope):
             if not isinstance(callee, Function):
                 continue
-            given = readable_arguments(self.names, call, scope, callee)
             results = self.returned(callee)
             for result in results:
                 if isinstance(result, Expression) and isinstance(result.node, ast.arg) and result.scope is callee:
-                    argument = given.get(result.node.arg)
-                    origins = self.origins(argument, scope) if argument else []
+                    argument = readable_arguments(self.names, call, scope, callee).get(result.node.arg)
+                    yield from _weakened(self.origins(argument, scope) if argument else [], len(results) == 1)
                 elif isinstance(result, Function) and result.parent is callee:
-                    origins = [Origin(result), *self._enclosed(result, given, scope)]
+                    enclosed = self._enclosed(result, readable_arguments(self.names, call, scope, callee), scope)
+                    yield from _weakened([Origin(result), *enclosed], len(results) == 1)
                 else:
-                    origins = list(self.traced([result]))
-                yield from _weakened(origins, len(results) == 1)
+                    others[result, len(results) == 1] = None
+        for is_sure in (True, False):
+            yield from _weakened(self.traced(result for result, is_only in others if is_only is is_sure), is_sure)
 
     def _enclosed(self, closure: Function, given: dict[str, ast.expr], scope: Scope) -> Iterator[Origin]:
         """The functions that a wrapper was given, and that its inner function uses."""
@@ -144,7 +153,9 @@ def _is_decorated_form(referent: Referent) -> bool:
 
 
 def _weakened(origins: Iterable[Origin], is_sure: bool) -> list[Origin]:
-    return list(origins) if is_sure else [Origin(origin.referent, False) for origin in origins]
+    if is_sure:
+        return list(origins)
+    return list(dict.fromkeys(Origin(origin.referent, False) if origin.is_sure else origin for origin in origins))
 
 
 def _first_parameter(function: Function) -> str:
