@@ -9,6 +9,7 @@ from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
+from msfix.graph.classes import class_of
 from msfix.graph.framework import COMPILED_CLASSES
 from msfix.graph.referents import Instance, Referent, made_by
 from msfix.graph.scopes import Class, Function, last_name
@@ -42,6 +43,9 @@ def fix(field: ast.Attribute, rewrite: Rewrite) -> None:
     code = rewrite.code
     if any(isinstance(each, Class) for each in code.resolve(field.value)):
         raise Refusal("an Enum's members cannot be compared in the graph either, so the test must move to `__init__`")
+    holders = filter(None, map(class_of, code.resolve(field.value)))
+    if any(store.scope in code.graph for each in holders for store in code.names.stores(each, field.attr)):
+        raise Refusal("graph code assigns it")
     cls, constructor = _constructor(code, field.value)
     name = f"{last_name(field.value).strip('_').lower()}_{field.attr}"
     stores = code.names.stores(cls, name)

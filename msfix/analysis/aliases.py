@@ -10,7 +10,7 @@ from ..graph.referents import Referent
 from ..graph.scopes import Binding, Function
 from .callees import outside_name
 from .contents import only_reads
-from .control import may_follow
+from .control import loops_around, may_follow
 from .evidence import PROVED
 from .values import NUMBERS, Kind
 
@@ -97,6 +97,8 @@ class Ownership:
                 return depth == 0 or self.is_fresh(added, depth)
             case Binding(_, ast.Assign([_, _, *_]) | ast.NamedExpr()):
                 return False
+            case Binding(_, ast.Assign([ast.Name()]) as statement, ast.Name() as giver):
+                return self._is_given_up(giver, statement) and self._hands_over(giver, depth)
             case Binding(_, _, ast.expr() as value):
                 return self.is_fresh(value, depth)
             case Binding(name, ast.Assign([ast.Tuple(targets)], source)):
@@ -105,6 +107,13 @@ class Ownership:
                 index = next((index for index, each in enumerate(targets) if each is name), None)
                 return isinstance(source, ast.Call) and index is not None and self._gives_fresh(source, depth, index)
         return False
+
+    def _is_given_up(self, giver: ast.Name, statement: ast.stmt) -> bool:
+        """Whether `a = b` is the last that anything reads of this value through `b`."""
+        code = self.code
+        loops = loops_around(code.scope, statement)
+        is_in_step = all(loops_around(code.scope, each.node) == loops for each in code.flow.reaching(giver))
+        return is_in_step and not code.flow.is_read_after(statement, giver.id)
 
     def is_fresh(self, value: ast.expr, depth: int) -> bool:
         match value:

@@ -9,6 +9,7 @@ from ..errors import Refusal
 from .editor import Rewrite
 from .pieces import Block, Expression
 
+_COMPREHENSION = "$mapping = {$key: $value for $key, $value in $mapping.items() if $key != $deleted}"
 # Old versions have no dict comprehension.
 _WITHOUT_KEY = """
     $kept = {}
@@ -44,7 +45,9 @@ def without_item(rewrite: Rewrite, items: ast.expr, place: int) -> Expression:
     return rewrite.expression(template, items=items, place=place, after=place + 1)
 
 
-def without_key(rewrite: Rewrite, mapping: ast.expr, deleted: ast.expr, *, alone: bool = True) -> Block:
+def without_key(
+    rewrite: Rewrite, mapping: ast.expr, deleted: ast.expr, *, alone: bool = True, in_one_line: bool = False
+) -> Block:
     """A display of the other keys where they are known, or else a loop. `alone` says that no other key goes too."""
     keys = _known_keys(rewrite.code, mapping) if alone else None
     if keys is not None and isinstance(deleted, ast.Constant):
@@ -52,7 +55,9 @@ def without_key(rewrite: Rewrite, mapping: ast.expr, deleted: ast.expr, *, alone
         pairs = ((key, rewrite.expression("$mapping[$key]", mapping=mapping, key=key)) for key in kept)
         return rewrite.assignment([mapping], rewrite.mapping(pairs))
     names = {name: rewrite.fresh(name) for name in ("kept", "key", "value")}
-    return rewrite.statements(_WITHOUT_KEY, mapping=mapping, deleted=deleted, **names)
+    return rewrite.statements(
+        _COMPREHENSION if in_one_line else _WITHOUT_KEY, mapping=mapping, deleted=deleted, **names
+    )
 
 
 def key_of(code: Code, use: ast.Name) -> ast.Constant | None:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis import interpreter
+from msfix.analysis.code import Code
 from msfix.analysis.survey import Survey
+from msfix.analysis.writes import is_changing_method
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
@@ -44,6 +46,20 @@ def read_local(attribute: Written, rewrite: Rewrite) -> None:
         if not isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign):
             raise Refusal("a loop or a `with` assigns it")
         rewrite.insert_after(statement, "$store = $name", store=store, name=name)
+    # In graph mode the attribute would miss a change in place to the variable.
+    for read in attribute.reads:
+        statement = rewrite.code.scope.statement_of(read)
+        if isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr) and _is_changed(rewrite.code, read):
+            rewrite.insert_after(statement, "$store = $name", store=attribute.stores[0], name=name)
+
+
+def _is_changed(code: Code, read: ast.Attribute) -> bool:
+    match code.parent(read):
+        case ast.Subscript(whole, _, ast.Store()):
+            return whole is read
+        case ast.Attribute(_, method):
+            return is_changing_method(method)
+    return False
 
 
 PATTERN = Pattern(

@@ -23,7 +23,10 @@ def _require_sole_writer(code: Proof, attribute: Written) -> None:
             raise Refusal(f"`{cls.name}` runs code of its own when it is assigned or read")
     callees = code.graph.downstream([code.function]) - {code.function}
     for store in code.names.stores(attribute.cell, attribute.name):
-        if store.scope in callees or (store.scope is code.scope and store.node not in attribute.stores):
+        is_under_other_name = store.scope is code.scope and store.node not in attribute.stores
+        # A hook, for one, is graph code that no call names.
+        is_from_outside = store.scope in code.graph and store.scope.owner not in code.names.family(attribute.cell)
+        if store.scope in callees or is_from_outside or is_under_other_name:
             raise Refusal(f"`{store.scope.qualified_name}` assigns it too")
     if code.graph.is_recursive(code.function):
         raise Refusal("an inner call of this method assigns it too")

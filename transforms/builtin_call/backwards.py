@@ -1,48 +1,50 @@
-"""`reversed(items)` becomes `items[::-1]`, and a reversed range one that counts down."""
+"""`reversed(items)` becomes `items[::-1]` or an index that counts down, as a reversed range does."""
 
 import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.control import within
+from msfix.analysis.code import Code
+from msfix.analysis.control import names_bound, names_read, within
 from msfix.analysis.interpreter import is_computed
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
+from msfix.graph.referents import made_by
 from msfix.rewrite import containers
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
 from .measured import calls, failing, mentions_tensor
 
+_LAYER_LISTS = ("mindspore.nn.CellList", "mindspore.nn.SequentialCell")
+
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if not calls(code, call, "reversed"):
         return
-    # Old versions give an iterator, which `list` and `tuple` can take but a loop cannot.
-    is_looped = isinstance(code.parent(call), ast.For | ast.comprehension)
-    items = call.args[0]
+    items, user = call.args[0], _user(code, call)
     is_variable = code.is_cell(items) or is_computed(code, items) or mentions_tensor(code, items)
     fails = failing(code, call) & Compiler.NO_INTERPRETER if is_variable else Compiler(0)
-    fails |= Compiler.OLD if is_looped else Compiler(0)
-    yield Problem(call, "This target does not support `reversed` here.", partial(fix, call), fails=fails)
-    if is_variable:
+    # Old versions give an iterator, which `list` and `tuple` can take but a loop cannot.
+    fails |= Compiler.OLD if isinstance(user, ast.For | ast.comprehension) else Compiler(0)
+    yield Problem(call, "This target does not support `reversed` here.", partial(fix, call, False), fails=fails)
+    if is_variable or user is not code.parent(call):
         message = "Python runs this `reversed` as the graph runs, which fails under a gradient and may lose items."
-        yield Problem(call, message, partial(_fix_what_compiles, call), fails=Compiler(0), warns=Compiler.NEW)
+        yield Problem(call, message, partial(fix, call, True), fails=Compiler(0), warns=Compiler.NEW)
 
 
-def _fix_what_compiles(call: ast.Call, rewrite: Rewrite) -> None:
-    fix(call, rewrite)
-    if rewrite.code.builtin(call.args[0]) != "range":
-        containers.require_filled(rewrite.code, call.args[0])
-
-
-def fix(call: ast.Call, rewrite: Rewrite) -> None:
-    code, items = rewrite.code, call.args[0]
+def _user(code: Code, call: ast.Call) -> ast.AST:
+    """What takes the items, beyond any `zip` or `enumerate`."""
     user = code.parent(call)
     while code.builtin(user) in ("zip", "enumerate"):
         user = code.parent(user)
+    return user
+
+
+def fix(call: ast.Call, may_compile: bool, rewrite: Rewrite) -> None:
+    code, items, user = rewrite.code, call.args[0], _user(rewrite.code, call)
     if code.builtin(user) not in ("list", "tuple") and not isinstance(user, ast.For | ast.comprehension | ast.Starred):
         raise Refusal("it is kept as an iterator")
     if isinstance(items, ast.Call) and code.builtin(items) == "range":
@@ -50,9 +52,26 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
     found = code.proved(items)
     if isinstance(user, ast.For) and not found.is_a("tuple"):
         _require_unchanged(code, items, user)
-    # A dict has no slices, and a slice of a CellList renames its Parameters.
+    # A slice of a CellList renames its Parameters, and graph mode cannot slice an empty sequence.
     is_plain = found.is_a("list", "tuple") and not code.is_cell(items)
+    are_layers = all(made_by(each) in _LAYER_LISTS for each in code.resolve(items))
+    if (are_layers or (is_plain and may_compile and not found.length)) and code.is_stable(items):
+        return _by_index(call, items, rewrite)
+    if may_compile:
+        containers.require_filled(code, items)
     rewrite.replace(call, "$items[::-1]" if is_plain else "list($items)[::-1]", items=items)
+
+
+def _by_index(call: ast.Call, items: ast.expr, rewrite: Rewrite) -> None:
+    loop, index = rewrite.code.parent(call), rewrite.fresh("i", "index")
+    indices = rewrite.expression("range(len($items) - 1, -1, -1)", items=items)
+    item = rewrite.expression("$items[$index]", items=items, index=index)
+    if isinstance(loop, ast.For) and not names_bound(loop) & names_read(items) and loop.body[0].lineno > loop.lineno:
+        rewrite.replace(loop.target, "$index", index=index)
+        rewrite.replace(call, indices)
+        rewrite.insert_before(loop.body[0], rewrite.assignment([loop.target], item))
+    else:
+        rewrite.replace(call, "[$item for $index in $indices]", item=item, index=index, indices=indices)
 
 
 def _count_down(call: ast.Call, counted: ast.Call, rewrite: Rewrite) -> None:

@@ -7,13 +7,14 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.control import loops_around, names_bound, number, within
+from msfix.analysis.control import loops_around, names_read, number, within
 from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.survey import Survey
-from msfix.analysis.values import Kind
-from msfix.analysis.writes import is_done_by_python
+from msfix.analysis.values import Kind, Values
+from msfix.analysis.writes import changed_variable, is_done_by_python
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
+from msfix.graph.scopes import assignments
 from msfix.rewrite import containers
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
@@ -21,31 +22,37 @@ from msfix.rule import Pattern, Problem
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     match call.func:
-        case ast.Attribute(ast.Name() as items, method) if is_done_by_python(call) and code.flow.is_local(items):
+        case ast.Attribute(items, method) if is_done_by_python(call) and (name := changed_variable(code, call)):
             found = code.likely(items)
-            if not found.may_be(Kind.SEQUENCE) or not found.items.may_be(Kind.TENSOR):
+            if not code.flow.is_local(name) or not found.may_be(Kind.SEQUENCE) or not _shows_tensor(found):
                 return
-            if is_computed(code, items) and (loses_gradient(code, call) or _is_used_later(code, call, items)):
-                message = f"Python runs this `{method}`, which silently zeroes the gradient of all in `{items.id}`."
+            if is_computed(code, name) and (loses_gradient(code, call) or _is_used_later(code, call, name)):
+                message = f"Python runs this `{method}`, which silently zeroes the gradient of all in `{name.id}`."
                 yield Problem(call, message, partial(fix, call, items, method))
 
 
-def _is_used_later(code: Survey, call: ast.Call, items: ast.Name) -> bool:
+def _shows_tensor(values: Values) -> bool:
+    return any(each.kind is Kind.TENSOR or (each.items and _shows_tensor(each.items)) for each in values)
+
+
+def _is_used_later(code: Survey, call: ast.Call, name: ast.Name) -> bool:
     statement = code.scope.statement_of(call)
-    reads = code.flow.reads_after(statement, code.flow.reaching(items)) if statement else []
+    reads = code.flow.reads_after(statement, code.flow.reaching(name)) if statement else []
     return any(loses_gradient(code, each) for each in reads)
 
 
-def fix(call: ast.Call, items: ast.Name, method: str, rewrite: Rewrite) -> None:
+def fix(call: ast.Call, items: ast.expr, method: str, rewrite: Rewrite) -> None:
     code, statement = rewrite.code, rewrite.code.parent(call)
     containers.require_replaceable(code, items)
     if not code.require(items, Kind.SEQUENCE).is_a("list"):
-        raise Refusal(f"`{items.id}` may be no plain list")
-    if call.keywords or any(isinstance(each, ast.Starred) for each in call.args) or names_bound(call):
-        raise Refusal("its arguments are not plain")
+        raise Refusal(f"{code.quote(items)} may be no plain list")
+    if any(isinstance(each, ast.Starred) for each in call.args) or within(call, ast.NamedExpr):
+        raise Refusal("it has a `*` or a `:=` among its arguments")
+    if names_read(items) & names_read(call.args):
+        code.require_pure(*call.args)
     replace = partial(rewrite.replace, statement, items=items)
     match statement, method, call.args:
-        case ast.Assign() | ast.Expr(), "pop", [] | [_]:
+        case ast.Assign() | ast.AnnAssign() | ast.Expr(), "pop", [] | [_]:
             _pop(call, items, statement, rewrite)
         case ast.Expr(), "extend", [more]:
             replace("$items += $more" if code.proved(more).is_a("list") else "$items += list($more)", more=more)
@@ -62,17 +69,19 @@ def fix(call: ast.Call, items: ast.Name, method: str, rewrite: Rewrite) -> None:
             raise Refusal("it stands inside an expression")
 
 
-def _pop(call: ast.Call, items: ast.Name, statement: ast.stmt, rewrite: Rewrite) -> None:
+def _pop(call: ast.Call, items: ast.expr, statement: ast.stmt, rewrite: Rewrite) -> None:
     code, place = rewrite.code, number(call.args[0]) if call.args else -1
     if not isinstance(place, int):
         raise Refusal("its index is not a literal")
     shorter = rewrite.assignment([items], containers.without_item(rewrite, items, place))
     if isinstance(statement, ast.Expr):
         return rewrite.replace(statement, shorter)
-    if any(name.id == items.id and name is not items for name in within(statement, ast.Name)):
-        raise Refusal(f"the assignment uses `{items.id}` too")
+    targets = [target for target, _ in assignments(statement)]
+    if names_read(items) & {name.id for name in within(targets, ast.Name)}:
+        raise Refusal(f"the assignment's target uses {code.quote(items)} too")
     rewrite.replace(call, "$items[$place]", items=items, place=place)
-    if loops_around(code.scope, call) or code.flow.is_read_after(statement, items.id):
+    is_done_with = isinstance(items, ast.Name) and not code.flow.is_read_after(statement, items.id)
+    if not is_done_with or loops_around(code.scope, call):
         rewrite.insert_after(statement, shorter)
 
 

@@ -9,6 +9,7 @@ from msfix.analysis.code import Code
 from msfix.analysis.control import loops_around
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
+from msfix.compilers import Compiler, until
 from msfix.errors import Refusal
 from msfix.graph.scopes import COMPREHENSIONS
 from msfix.rewrite import containers
@@ -28,12 +29,12 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     match call.func:
         case ast.Attribute(mapping, "pop") if isinstance(name := access_path(mapping)[0], ast.Name):
             if is_on_dict(code, call, mapping):
-                fix = partial(take_out, call, mapping, name)
+                fix = partial(take_out, call, mapping, name, code.target)
                 is_certain = code.likely(mapping).are(Kind.DICT)
                 yield Problem(call, "Graph mode does not support `dict.pop`.", fix, certain=is_certain)
 
 
-def take_out(call: ast.Call, mapping: ast.expr, name: ast.Name, rewrite: Rewrite) -> None:
+def take_out(call: ast.Call, mapping: ast.expr, name: ast.Name, target: Compiler, rewrite: Rewrite) -> None:
     code = rewrite.code
     if len(call.args) not in (1, 2) or any(isinstance(each, ast.Starred) for each in call.args):
         raise Refusal("it is not given a key and a default")
@@ -42,12 +43,16 @@ def take_out(call: ast.Call, mapping: ast.expr, name: ast.Name, rewrite: Rewrite
     code.require(mapping, Kind.DICT)
     code.require_pure(*call.args)
     read = "$mapping.get($arguments)" if default else "$mapping[$key]"
-    item = rewrite.expression(read, mapping=mapping, key=key, arguments=call.args)
+    # 1.9 has no gradient for `get` of a Tensor.
+    if default and Compiler.V1_9 in target and not code.likely(default[0]).is_number:
+        read = "$mapping[$key] if $key in $mapping else $default"
+    item = rewrite.expression(read, mapping=mapping, key=key, default=default, arguments=call.args)
     is_dropped = isinstance(code.parent(call), ast.Expr)
     if not is_dropped and not _would_show(code, call, name):
         return rewrite.replace(call, item)
     result = None if is_dropped else result_name(rewrite, call, *_names_for_item(key))
-    steps = [*(rewrite.assignment([result], item) if result else []), *containers.without_key(rewrite, mapping, key)]
+    steps = rewrite.assignment([result], item) if result else []
+    steps += containers.without_key(rewrite, mapping, key, in_one_line=not target & until("2.1"))
     hoist(rewrite, call, steps, result, pure=False, rebinds={name.id}, is_private=all(map(code.is_stable, call.args)))
 
 

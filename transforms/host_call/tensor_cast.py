@@ -9,7 +9,7 @@ from msfix.analysis.evidence import PROVED
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
-from msfix.compilers import Compiler
+from msfix.compilers import Compiler, until
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Expression, Hole
@@ -22,10 +22,12 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if not call.args or not interpreter.makes_tensor(code, call) or not _is_of_graph_tensor(code, call):
         return
     message = f"Python makes this Tensor of {code.quote(call.args[0])}, which fails, or silently zeroes gradients."
-    problem = partial(Problem, call, message, certain=code.likely(call.args[0]).basis == PROVED)
-    yield problem(partial(_fix_where_it_detaches, call), fails=Compiler.V1_9)
+    # In PyNative mode no gradient comes through it on 1.9, nor on 2.0 where it changes the dtype.
+    detaches = until("2.4") if len(call.args + call.keywords) > 1 else Compiler.V1_9
+    repair = partial(_fix_where_it_detaches if code.target & detaches else fix, call)
     warns = Compiler.ALL if interpreter.loses_gradient(code, call) else Compiler.V2_0
-    yield problem(partial(fix, call), fails=Compiler.STRICT, warns=warns)
+    is_certain = code.likely(call.args[0]).basis == PROVED
+    yield Problem(call, message, repair, fails=PATTERN.fails, warns=warns, certain=is_certain)
 
 
 def _is_of_graph_tensor(code: Survey, call: ast.Call) -> bool:
@@ -38,7 +40,8 @@ def _is_of_graph_tensor(code: Survey, call: ast.Call) -> bool:
 
 
 def _fix_where_it_detaches(call: ast.Call, rewrite: Rewrite) -> None:
-    rewrite.code.assume("A gradient now flows through the cast, as it does from 2.0 on.")
+    if not rewrite.code.proved(call.args[0]).dtype.startswith(("bool", "int", "uint")):
+        rewrite.code.assume("A gradient now flows through the cast, as it does from 2.5 on.")
     fix(call, rewrite)
 
 

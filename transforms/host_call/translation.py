@@ -43,6 +43,10 @@ def translate(detour: Detour, rewrite: Rewrite) -> None:
         translator.rejoin(end)
 
 
+def _fits_any_dtype(node: ast.expr) -> bool:
+    return isinstance(value := number(node), int) and 0 <= value < 128
+
+
 class _Translator:
     def __init__(self, detour: Detour, rewrite: Rewrite) -> None:
         self.values = detour.values
@@ -61,6 +65,8 @@ class _Translator:
                     require_no_shared_write(code, user, source)
             if not dtype and not isinstance(end, ast.Compare) and any(map(self._gives_number, self.values)):
                 code.assume("A Tensor of a Python number is int64 or float32. It now keeps the dtype of its source.")
+            if not dtype and isinstance(end, ast.Compare) and self._meets_mask(user):
+                raise Refusal("the compiler has no arithmetic on two boolean Tensors")
             rewrite.replace(user, cast(rewrite, self.tensor(end), dtype))
             return
         match user:
@@ -83,6 +89,14 @@ class _Translator:
             rewrite.replace(end, self.tensor(end))
         else:
             self._require_translated(end)
+
+    def _meets_mask(self, mask: ast.expr) -> bool:
+        match self.code.parent(mask):
+            case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+                other = right if left is mask else left
+                dtype = self.code.likely(other).dtype
+                return dtype == "bool_" or (not dtype and bool(within(other, ast.Compare)))
+        return False
 
     def _gives_number(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Call) and last_name(node.func) in ("item", "int", "float")
@@ -115,7 +129,7 @@ class _Translator:
                 self._require_translated(node)
                 return rewrite.copy(node)
             case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
-                if any(each not in self.values and not isinstance(number(each), int) for each in (left, right)):
+                if any(each not in self.values and not _fits_any_dtype(each) for each in (left, right)):
                     self.code.assume(_DTYPE)
                 return rewrite.copy(node, {each: self._operand(each) for each in (left, right)})
             case ast.BinOp(left, _, right):
@@ -126,7 +140,8 @@ class _Translator:
             case ast.UnaryOp(ast.USub(), inner) | ast.Attribute(inner, "T"):
                 return rewrite.copy(node, {inner: self.tensor(inner)})
             case ast.Subscript(inner, index) if not self.values.intersection(ast.walk(index)):
-                if not all(self.code.proved(each).are(Kind.INT) for each in within(index, ast.Name)):
+                has_step = any(each.step for each in within(index, ast.Slice))
+                if has_step or not all(self.code.proved(each).are(Kind.INT) for each in within(index, ast.Name)):
                     self.code.assume(f"This assumes that {self.code.quote(index)} picks the same from a Tensor.")
                 return rewrite.copy(node, {inner: self.tensor(inner)})
         raise Refusal(f"{self.code.quote(node)} may mean something else on a Tensor")

@@ -8,7 +8,7 @@ from msfix.analysis.code import Code
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.index import Role
-from msfix.graph.scopes import Function, Site
+from msfix.graph.scopes import Scope
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
@@ -16,8 +16,12 @@ from msfix.rule import Pattern, Problem
 def check(declaration: ast.Global, code: Survey) -> Iterator[Problem]:
     for name in filter(code.scope.bindings.__contains__, declaration.names):
         stores, message = code.scope.bindings[name], f"Graph mode never assigns the global `{name}`."
-        if _carries_state(code, name) or next(_outside_readers(code, name), None):
+        readers = set(_other_readers(code, name))
+        if _carries_state(code, name) or any(code.scope not in each.enclosing() for each in readers):
             yield from (Problem(each.node, message) for each in stores)
+        elif readers:
+            # An inner function may be given the new value.
+            yield Problem(stores[0].node, message, certain=False)
         else:
             # After a branch, the compiler does find the value that the function has assigned.
             is_certain = bool(_reads(code, name)) and not code.nodes(ast.If, ast.For, ast.While)
@@ -45,18 +49,22 @@ def _carries_state(code: Code, name: str) -> bool:
     return not all(code.flow.before(each, name) for each in early)
 
 
-def _outside_readers(code: Code, name: str) -> Iterator[Site]:
-    """The places that may read what this function assigns."""
+def _other_readers(code: Code, name: str) -> Iterator[Scope]:
+    """The scopes that may read what this function assigns."""
     module = code.scope.module
-    for node, scope in module.mentions(name):
-        if isinstance(node, ast.Name) and scope is not code.scope and scope.home_of(name) in (module, None):
+    for scope in module.scopes_mentioning(name):
+        if scope is not code.scope and scope.home_of(name) in (module, None) and _reads(code.at(scope), name):
             other = code.at(scope)
-            has_own_value = isinstance(scope, Function) and name in scope.bindings and not _early_reads(other, name)
-            if node in _reads(other, name) and not has_own_value:
-                yield Site(node, scope)
+            if not _has_own_value(other, name) or code.scope in code.graph.downstream([other.function]):
+                yield scope
     for node, scope in code.names.mentions(name):
         if not isinstance(node, ast.Attribute) or module in code.at(scope).resolve(node.value):
-            yield Site(node, scope)
+            yield scope
+
+
+def _has_own_value(code: Code, name: str) -> bool:
+    """Whether graph code assigns a global before each read."""
+    return code.scope in code.graph and name in code.scope.bindings and not _early_reads(code, name)
 
 
 def make_local(name: str, rewrite: Rewrite) -> None:

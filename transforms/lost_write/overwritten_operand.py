@@ -9,16 +9,24 @@ from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.analysis.writes import calling_reader, lasting_source, local_reader, parameters_behind
 from msfix.compilers import since
+from msfix.graph.calls import readable_arguments
+from msfix.graph.framework import words
+from msfix.graph.scopes import last_name
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
 IN_PLACE = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
+_CONVERSIONS = words("astype to float half int long type_as")
+_MAY_DO_NOTHING = words("identity cast dropout dropout1d dropout2d dropout3d")
 
 
 def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
     target = update.target
     if not isinstance(target, ast.Name) or not isinstance(update.op, IN_PLACE) or not code.flow.is_local(target):
         return
+    if (parameter := _parameter_behind(code, target)) and code.flow.is_read_after(update, target.id):
+        message = f"In graph mode this changes the Parameter {code.quote(parameter)}, which PyNative mode leaves alone."
+        yield Problem(update, message, partial(_spare_parameter, update, target, parameter), certain=False)
     for name in _held(code, target):
         holder, is_read = _other_holder(code, name, update)
         if holder and _is_plain_tensor(code, name):
@@ -26,6 +34,19 @@ def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
             is_certain = is_read and name is target and code.likely(name).is_surely_tensor
             yield Problem(update, message, partial(fix, update, target), certain=is_certain)
             return
+
+
+def _parameter_behind(code: Survey, target: ast.Name) -> ast.Attribute | None:
+    """The `self.weight` of `w = self.weight`, or the weight or bias of a layer."""
+    for value in (each.value for each in code.flow.reaching(target) if isinstance(each.value, ast.Attribute)):
+        if code.likely(value).is_a("Parameter") or (value.attr in ("weight", "bias") and code.is_cell(value.value)):
+            return value
+    return None
+
+
+def _spare_parameter(update: ast.AugAssign, target: ast.Name, parameter: ast.expr, rewrite: Rewrite) -> None:
+    rewrite.code.assume(f"This assumes that {rewrite.code.quote(parameter)} is not meant to change.")
+    rewrite.replace(update, rewrite.assignment([target], rewrite.operation(target, update.op, update.value)))
 
 
 def _is_plain_tensor(code: Survey, name: ast.Name) -> bool:
@@ -37,13 +58,29 @@ def _is_plain_tensor(code: Survey, name: ast.Name) -> bool:
 
 
 def _held(code: Survey, target: ast.Name) -> Iterator[ast.Name]:
-    """The variable, and each one that is added to it while it is 0: the compiler drops that addition."""
+    """The variable, and each whose Tensor it may still be. The compiler drops an addition to 0, for one."""
     yield target
     for binding in code.flow.reaching(target):
         match binding.value or binding.statement:
             case ast.AugAssign(ast.Name() as total, ast.Add(), term) | ast.BinOp(ast.Name() as total, ast.Add(), term):
                 if isinstance(term, ast.Name) and any(number(each.value) == 0 for each in code.flow.reaching(total)):
                     yield term
+            case ast.Call() as call:
+                yield from (each for each in _given_back(code, call) if isinstance(each, ast.Name))
+
+
+def _given_back(code: Survey, call: ast.Call) -> Iterator[ast.expr]:
+    """The operands that a call may return as they are."""
+    if function := code.callee(call):
+        inner = code.at(function)
+        results = (each.value for each in function.nodes(ast.Return) if isinstance(each.value, ast.Name))
+        returned = {parameter for result in results for parameter in parameters_behind(inner, result)}
+        given = readable_arguments(code.names, call, code.scope, function) if returned else {}
+        yield from (argument for parameter, argument in given.items() if parameter in returned)
+    elif last_name(call.func) in _CONVERSIONS and isinstance(call.func, ast.Attribute) and not code.external(call.func):
+        yield call.func.value
+    elif code.operation(call) in _MAY_DO_NOTHING:
+        yield from call.args[:1]
 
 
 def _other_holder(code: Survey, name: ast.Name, update: ast.AugAssign) -> tuple[str, bool]:

@@ -7,7 +7,7 @@ from functools import partial
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
-from msfix.compilers import Compiler
+from msfix.compilers import Compiler, between
 from msfix.errors import Refusal
 from msfix.graph import framework
 from msfix.graph.referents import Expression, External
@@ -16,6 +16,9 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
 from .patches import is_unconditional, place_of
+
+# In PyNative mode their operations give a StubTensor, which misses what is assigned to `Tensor`.
+_HAS_STUBS = between("2.0", "2.6")
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
@@ -29,9 +32,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
             "or where there is none loses the gradient."
         )
         # The built-in method may happen to do the same.
-        problem = partial(Problem, method, message, certain=False)
-        yield problem(partial(fix, call, method, patches, through_class=False), fails=Compiler.OLD)
-        yield problem(partial(fix, call, method, patches, through_class=True), fails=Compiler.NEW)
+        yield Problem(method, message, partial(fix, call, method, patches, code.target), certain=False)
 
 
 def _may_be_of_tensor(code: Survey, method: ast.Attribute) -> bool:
@@ -39,9 +40,7 @@ def _may_be_of_tensor(code: Survey, method: ast.Attribute) -> bool:
     return is_unread and code.likely(method.value).may_be(Kind.TENSOR, Kind.UNKNOWN)
 
 
-def fix(
-    call: ast.Call, method: ast.Attribute, patches: list[Binding], rewrite: Rewrite, *, through_class: bool
-) -> None:
+def fix(call: ast.Call, method: ast.Attribute, patches: list[Binding], target: Compiler, rewrite: Rewrite) -> None:
     code = rewrite.code
     _require_in_effect(code, patches)
     if code.likely(method.value).is_known:
@@ -51,8 +50,10 @@ def fix(
         code.assume(f"This assumes that {code.quote(method.value)} is a Tensor.")
     if any(value.type == "Parameter" for value in code.likely(method.value)):
         code.assume(f"This assumes that Parameter has no `{method.attr}` of its own.")
+    if target & _HAS_STUBS and not code.names.replacements("mindspore.StubTensor", method.attr):
+        code.assume(f"This assumes that it is meant for a StubTensor too, which has its own `{method.attr}`.")
     name = _name_here(code, patches)
-    if not name and not through_class:
+    if not name and target & Compiler.OLD:
         raise Refusal("this version can call the function only by a name of its own, and it has none here")
     function = name or rewrite.spell(f"mindspore.Tensor.{method.attr}")
     rewrite.replace(call, rewrite.with_first_argument(call, function, method.value))

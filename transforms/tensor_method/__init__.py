@@ -3,6 +3,7 @@
 from msfix.rule import Rule
 
 from . import (
+    expanded,
     index_add,
     masked_assignment,
     missing_method,
@@ -22,6 +23,7 @@ RULE = Rule(
     patterns=(
         values_and_indices.PATTERN,
         swapped_axes.PATTERN,
+        expanded.PATTERN,
         index_add.PATTERN,
         missing_method.PATTERN,
         rejected_arguments.PATTERN,

@@ -3,25 +3,23 @@
 import ast
 from collections.abc import Iterator
 
-from msfix.analysis.control import same, within
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
-from msfix.compilers import Compiler
+from msfix.graph.scopes import assignments
 from msfix.rule import Pattern, Problem
 
 
-def check(statement: ast.Assign, code: Survey) -> Iterator[Problem]:
-    for target in statement.targets:
+def check(statement: ast.Assign | ast.AugAssign, code: Survey) -> Iterator[Problem]:
+    is_update = isinstance(statement, ast.AugAssign)
+    for target, _ in assignments(statement):
         if not isinstance(target, ast.Subscript) or isinstance(target.slice, ast.Slice | ast.Constant | ast.Tuple):
             continue
         mask = code.likely(target.slice)
-        if mask.is_tensor and mask.dtype == "bool_" and _has_several_values(code, statement.value):
+        if mask.is_tensor and mask.dtype == "bool_" and (is_update or _has_several_values(code, statement.value)):
             message = (
                 "Graph mode spreads the values over the whole Tensor, and not over the places that the mask picks."
             )
-            picks = (each for each in within(statement.value, ast.Subscript) if same(each.slice, target.slice))
-            # New versions can put back what the same mask has picked.
-            yield Problem(statement, message, fails=Compiler.OLD if any(picks) else Compiler.ALL, certain=False)
+            yield Problem(statement, message, certain=False)
 
 
 def _has_several_values(code: Survey, value: ast.expr) -> bool:
@@ -30,7 +28,7 @@ def _has_several_values(code: Survey, value: ast.expr) -> bool:
 
 
 PATTERN = Pattern(
-    triggers=(ast.Assign,),
+    triggers=(ast.Assign, ast.AugAssign),
     check=check,
     advice="Give the values the Tensor's shape and choose with ops.select, or use `x.masked_scatter(mask, values)`.",
     messages=("For 'BroadcastTo', in order to broadcast", "When assign value is a tensor, its size should be 1"),
