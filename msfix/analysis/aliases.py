@@ -46,6 +46,16 @@ def origins(code: "Code", name: ast.expr) -> list[Binding]:
     return found
 
 
+def put_into(code: "Code", container: ast.Name) -> list[ast.expr]:
+    """The `b` of `a.append(b)` or `a[i] = b`."""
+    match user := code.parent(container):
+        case ast.Attribute(_, "append" | "insert" | "extend" | "update") if call := code.call_of(user):
+            return call.args
+        case ast.Subscript(whole, _, ast.Store()) if whole is container:
+            return [store.value] if isinstance(store := code.parent(user), ast.Assign) else []
+    return []
+
+
 def shared_at(code: "Code", container: ast.expr) -> ast.AST | None:
     """A place through which other code may hold a container such as `a` or `a[i]`, or None if there is none."""
     root, keys = access_path(container)

@@ -13,6 +13,7 @@ from ..graph import framework
 from ..graph.entries import Entry
 from ..graph.referents import made_by
 from ..graph.scopes import Binding, Class, Function
+from .aliases import put_into
 from .code import Code
 from .control import end_position, may_follow, within
 from .values import Kind, Values
@@ -82,18 +83,8 @@ def _depends_on_inputs(code: Code, node: ast.expr) -> bool:
                     return True
                 seen.add(binding)
                 pending += [binding.value] if binding.value else _own_expressions(binding.statement)
-                pending += (each for use in code.flow.uses(binding) for each in _put_into(code, use))
+                pending += (each for use in code.flow.uses(binding) for each in put_into(code, use))
     return False
-
-
-def _put_into(code: Code, container: ast.Name) -> list[ast.expr]:
-    """The `b` of `a.append(b)` or `a[i] = b`."""
-    match user := code.parent(container):
-        case ast.Attribute(_, "append" | "insert" | "extend" | "update") if call := code.call_of(user):
-            return call.args
-        case ast.Subscript(whole, _, ast.Store()) if whole is container:
-            return [store.value] if isinstance(store := code.parent(user), ast.Assign) else []
-    return []
 
 
 def _parts_with_data(node: ast.AST) -> Iterator[ast.AST]:

@@ -4,8 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.aliases import origins
-from msfix.analysis.control import within
+from msfix.analysis.aliases import origins, put_into
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler, since
@@ -29,14 +28,15 @@ def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
                     return
 
 
-def _stored_variables(code: Survey, container: ast.Name) -> Iterator[ast.Name]:
+def _stored_variables(code: Survey, container: ast.Name) -> list[ast.Name]:
     """The variables that are put into a list or dict as they are."""
+    stored: list[ast.expr] = []
     for binding in origins(code, container):
-        uses = filter(None, map(code.scope.statement_of, code.flow.uses(binding)))
-        for name in within([binding.statement, *uses], ast.Name):
-            match code.parent(name):
-                case ast.List() | ast.Dict() | ast.Assign([ast.Subscript()]) | ast.Call(ast.Attribute(_, "append")):
-                    yield name
+        match binding.value:
+            case ast.List(items) | ast.Dict(_, items):
+                stored += items
+        stored += (each for use in code.flow.uses(binding) for each in put_into(code, use))
+    return [each for each in stored if isinstance(each, ast.Name)]
 
 
 def fix(update: ast.AugAssign, item: ast.Subscript, rewrite: Rewrite) -> None:

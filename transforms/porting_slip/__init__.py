@@ -4,6 +4,7 @@ from msfix.rule import Rule
 
 from . import (
     bare_attribute,
+    bare_gradient,
     bprop_arity,
     bprop_result,
     forward_method,
@@ -16,7 +17,7 @@ from . import (
 RULE = Rule(
     name="porting-slip",
     summary="`forward` for `construct`, a missing `self` or `super()`, a misfit `bprop`, or another library's call",
-    explanation="These fail in both modes, but the compiler's message points into the framework and not at the slip.",
+    explanation="Most fail in both modes, but the compiler's message points into the framework and not at the slip.",
     symptom="For 'Cell', the method 'construct' is not defined.",
     patterns=(
         forward_method.PATTERN,
@@ -27,5 +28,6 @@ RULE = Rule(
         numpy_keyword.PATTERN,
         bprop_arity.PATTERN,
         bprop_result.PATTERN,
+        bare_gradient.PATTERN,
     ),
 )
