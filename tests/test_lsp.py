@@ -213,7 +213,7 @@ async def test_notebook_cells(client, tmp_path):
 async def test_a_notebook_opened_as_text(client, tmp_path):
     await start(client, tmp_path)
     assert not await opened(client, (tmp_path / "raw.ipynb").as_uri(), '{"cells": [')
-    assert await opened(client, (tmp_path / "converted.ipynb").as_uri(), BROKEN)
+    assert await opened(client, (tmp_path / "converted.IPYNB").as_uri(), BROKEN)
     assert not client.log_messages
 
 
@@ -222,6 +222,7 @@ async def test_a_notebook_opened_as_text(client, tmp_path):
     [
         (["initialize", "shutdown", "workspace/symbol"], [None, None, -32600], 0),
         (["workspace/symbol", "initialize"], [-32002, None], 1),
+        (["initialize", "textDocument/hover", "shutdown"], [None, -32602, None], 0),
     ],
 )
 def test_the_life_cycle(cli, methods, errors, status):
@@ -230,7 +231,8 @@ def test_the_life_cycle(cli, methods, errors, status):
     bodies = [json.dumps({"jsonrpc": "2.0", **message}) for message in [*requests, {"method": "exit"}]]
     done = cli("--lsp", stdin="".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies).encode())
     answers = [json.loads(part.partition("\r\n\r\n")[2]) for part in done.out.split("Content-Length")[1:]]
-    assert [answer.get("error", {}).get("code") for answer in answers] == errors and done.returncode == status
+    assert [answer.get("error", {}).get("code") for answer in answers if "id" in answer] == errors
+    assert done.returncode == status
 
 
 async def test_settings(client, put, tmp_path):

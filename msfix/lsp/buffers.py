@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..sources.notebooks import is_notebook
+
 
 @dataclass
 class Text:
@@ -22,7 +24,7 @@ class Buffer:
 
     @property
     def is_notebook(self) -> bool:
-        return self.path.suffix == ".ipynb"
+        return is_notebook(self.path)
 
     def content(self) -> str:
         """The file that saving would give."""

@@ -1,14 +1,23 @@
-"""What the specification asks of a server before `initialize` and after `shutdown`, which pygls leaves out."""
+"""What the specification asks of a server and pygls leaves out: the life cycle, and an answer to each request."""
 
 from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol
 
 
 class Lifecycle(LanguageServerProtocol):
     is_initialized = False
     is_shut_down = False
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        try:
+            return super().structure_message(data)
+        except JsonRpcException as error:
+            if "id" in data and "method" in data:
+                self._send_response(data["id"], error=error.to_response_error())
+            raise
 
     def handle_message(self, message: Any) -> None:
         method = getattr(message, "method", None)

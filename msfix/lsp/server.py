@@ -13,6 +13,8 @@ from pygls.uris import to_fs_path, uri_scheme
 
 from .. import __version__
 from ..errors import MsfixError
+from ..sources.notebooks import is_notebook
+from ..sources.walk import absolute
 from .actions import Review
 from .buffers import Buffer, Text
 from .disk import Disk
@@ -52,8 +54,9 @@ class Server(LanguageServer):
         """An untitled buffer counts as a file in the first folder, so that its imports and settings resolve."""
         if uri_scheme(uri) == "file" and (name := to_fs_path(uri)):
             # An editor may show a notebook as one text, and then that text is what is checked.
-            return Path(name if name.endswith(".ipynb") == (suffix == ".ipynb") else name + suffix)
-        return next(iter(self.files.folders), Path.cwd()) / f"{quote(uri, safe='')[-100:]}{suffix}"
+            return Path(name if is_notebook(Path(name)) == (suffix == ".ipynb") else name + suffix)
+        folder = self.files.folders[0] if self.files.folders else absolute(Path())
+        return folder / f"{quote(uri, safe='')[-100:]}{suffix}"
 
     def log(self, message: str) -> None:
         self.window_log_message(types.LogMessageParams(types.MessageType.Error, f"msfix: {message}"))
