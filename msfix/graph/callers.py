@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from . import framework
@@ -192,7 +193,8 @@ class Callers:
                 case ast.Call(ast.Name("getattr"), [owner, *_]):
                     owners = self.names.referents(owner, site.scope)
                     scopes = (each if isinstance(each, Module) else class_of(each) for each in owners)
-                    found.append((site, tuple(filter(None, scopes))))
+                    if known := tuple(dict.fromkeys(filter(None, scopes))):
+                        found.append((site, known))
                 case ast.Call(ast.Name()):
                     found.append((site, (site.scope.module,)))
         return found
@@ -202,12 +204,13 @@ class Callers:
         family = self.names.family(cls) if cls else []
         for scope in (scope for each in family for scope in each.scopes_mentioning(name)):
             yield from (Held(node, scope, nesting) for node, owner in scope.reads(name) if scope.is_self(owner))
+        relatives = set(family)
         for site, classes in self._outside_readers(name):
-            if any(each in family for each in classes):
+            if not relatives.isdisjoint(classes):
                 yield Held(*site, nesting)
         yield from self._uses_by_strangers(name, nesting)
         for call, owners in self._reflections():
-            if any(owner in family for owner in owners):
+            if not relatives.isdisjoint(owners):
                 yield Held(*call, nesting)
 
     @remembered
@@ -220,9 +223,8 @@ class Callers:
                 found.append((site, (site.scope.owner,)))
             else:
                 owners = self.names.referents(owner, site.scope)
-                found.append(
-                    (site, tuple(class_of(each) for each in owners if class_of(each) or may_be_anything(each)))
-                )
+                classes = (class_of(each) for each in owners if class_of(each) or may_be_anything(each))
+                found.append((site, tuple(dict.fromkeys(classes))))
         return found
 
     @remembered
@@ -246,7 +248,8 @@ class Callers:
         if function.name in _CALL_METHODS or function.name == "__init__":
             return [Escape(_site_of(function))]
         steps = self._starts(function)
-        uses = [use for step in steps for use in (self._at_once(step) if isinstance(step, Held) else [step])]
+        found = (use for step in steps for use in (self._at_once(step) if isinstance(step, Held) else [step]))
+        uses = list(islice(found, MAX_RECEIVERS + 1))
         return uses if len(uses) <= MAX_RECEIVERS else [Escape(_site_of(function))]
 
     def _next(self, node: ast.AST, scope: Scope, nesting: Nesting) -> Iterable[Step]:

@@ -3,7 +3,8 @@
 import ast
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from . import framework
 from .index import Role
@@ -13,6 +14,19 @@ from .referents import External, Instance, Referent, may_be_anything
 from .scopes import Binding, Class, Function, Module, Scope, last_name
 
 _NOT_MODEL_LIBRARIES = sys.stdlib_module_names | {"mindspore", "torch"}
+
+
+class OutsideStore(NamedTuple):
+    """An `a.name = ...`, with what `a` refers to."""
+
+    binding: Binding
+    owners: tuple[Referent, ...]
+    # The classes that `a` is, or is an instance of, and whether it may be any other object too.
+    classes: tuple[Class, ...]
+    is_open: bool
+
+    def is_on(self, classes: Collection[Class]) -> bool:
+        return bool(self.classes) and any(each in classes for each in self.classes)
 
 
 class Classes(ABC):
@@ -76,9 +90,9 @@ class Classes(ABC):
         return words
 
     @remembered
-    def family(self, cls: Class) -> list[Class]:
+    def family(self, cls: Class) -> Collection[Class]:
         """The classes whose methods may share a `self` with this one's: bases, subclasses and their mixins."""
-        return list(dict.fromkeys(base for each in (cls, *self.subclasses(cls)) for base in self.ancestry(each)))
+        return dict.fromkeys(base for each in (cls, *self.subclasses(cls)) for base in self.ancestry(each))
 
     def methods_named(self, name: str) -> list[Function]:
         """The methods of that name in any class of the given files."""
@@ -93,44 +107,45 @@ class Classes(ABC):
         """All that may set an attribute of an instance of a class or a subclass, be the object known or not."""
         family = self.family(cls)
         own = [store for each in family for store in (*each.bindings.get(name, ()), *each.fields.get(name, ()))]
-        outside = [
-            store
-            for store, owners in self.outside_stores(name)
-            if any(may_be_anything(owner) or class_of(owner) in family for owner in owners)
-        ]
-        wholesale = [store for each in family for store in each.computed_stores] + [
-            store for store, owners in self._computed_stores() if any(class_of(owner) in family for owner in owners)
-        ]
-        return list(dict.fromkeys(own + outside + wholesale))
+        outside = [each.binding for each in self.outside_stores(name) if each.is_open or each.is_on(family)]
+        return list(dict.fromkeys(own + outside + self._wholesale_stores(cls)))
+
+    @remembered
+    def _wholesale_stores(self, cls: Class) -> list[Binding]:
+        family = self.family(cls)
+        own = [store for each in family for store in each.computed_stores]
+        return own + [each.binding for each in self._computed_stores() if each.is_on(family)]
 
     @remembered
     def global_stores(self, module: Module, name: str) -> list[Binding]:
         """All that binds a global: the module itself, functions that declare it `global`, and other files."""
         inner = [binding for scope in module.declaring_global.get(name, ()) for binding in scope.bindings.get(name, ())]
-        outside = [store for store, owners in self.outside_stores(name) if module in owners]
+        outside = [each.binding for each in self.outside_stores(name) if module in each.owners]
         return [*module.bindings.get(name, ()), *inner, *outside]
 
     def replacements(self, owner: str, name: str) -> list[Binding]:
         """Where the project assigns an attribute of something outside it, such as "mindspore.Tensor"."""
         return [
-            store
-            for store, owners in self.outside_stores(name)
-            if any(isinstance(each, External) and each.name == owner for each in owners)
+            store.binding
+            for store in self.outside_stores(name)
+            if any(isinstance(each, External) and each.name == owner for each in store.owners)
         ]
 
     @remembered
-    def outside_stores(self, name: str) -> list[tuple[Binding, tuple[Referent, ...]]]:
+    def outside_stores(self, name: str) -> list[OutsideStore]:
         """Each `a.name = ...` but for a method's `self.name`, and each `setattr(a, "name", ...)`, with its `a`."""
         return [
-            (store, tuple(self.referents(owner, scope)))
+            _outside_store(store, self.referents(owner, scope))
             for scope in self.project.scopes_storing(name)
             for store, owner in _stores_in(scope, name)
         ]
 
     @remembered
-    def _computed_stores(self) -> list[tuple[Binding, tuple[Referent, ...]]]:
+    def _computed_stores(self) -> list[OutsideStore]:
         return [
-            (Binding(call, scope.statement_of(call) or call, None, scope), tuple(self.referents(call.args[0], scope)))
+            _outside_store(
+                Binding(call, scope.statement_of(call) or call, None, scope), self.referents(call.args[0], scope)
+            )
             for call, scope in self.project.reflections(Role.STORED)
             if isinstance(call, ast.Call) and call.args
         ]
@@ -142,11 +157,16 @@ def class_of(referent: Referent) -> Class | None:
     return cls if isinstance(cls, Class) else None
 
 
+def _outside_store(binding: Binding, owners: list[Referent]) -> OutsideStore:
+    classes = tuple(dict.fromkeys(filter(None, map(class_of, owners))))
+    return OutsideStore(binding, tuple(owners), classes, any(map(may_be_anything, owners)))
+
+
 def _stores_in(scope: Scope, name: str) -> Iterator[tuple[Binding, ast.expr]]:
     for store in scope.attribute_stores.get(name, ()):
         if isinstance(store.node, ast.Attribute) and not scope.is_self(store.node.value):
             yield store, store.node.value
-    for call in scope.nodes(ast.Call) if "setattr" in scope.module.source.text else ():
+    for call in scope.nodes(ast.Call) if scope.module.has_setattr else ():
         match call:
             case ast.Call(function, [owner, ast.Constant(word), value]) if word == name:
                 if last_name(function) == "setattr":

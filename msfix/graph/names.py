@@ -5,7 +5,7 @@ import builtins
 from collections.abc import Iterable, Iterator
 
 from . import framework
-from .classes import Classes, class_of
+from .classes import Classes
 from .memo import remembered
 from .referents import Expression, External, Instance, Referent, is_none, made_by
 from .scopes import DEFINITIONS, Binding, Class, Function, Module, Scope, Site, last_name
@@ -153,7 +153,8 @@ class Names(Classes):
     @remembered
     def _class_member(self, cls: Class, name: str) -> list[Referent]:
         ancestry = self.ancestry(cls)
-        patches = [store for store, owners in self.outside_stores(name) if any(base in owners for base in ancestry)]
+        stores = (each for each in self.outside_stores(name) if each.is_on(ancestry))
+        patches = [each.binding for each in stores if any(base in each.owners for base in ancestry)]
         return self.bound([*_inherited(ancestry, name), *patches])
 
     @remembered
@@ -163,9 +164,7 @@ class Names(Classes):
         for each in (cls, *self.subclasses(cls)) if with_subclasses else (cls,):
             stores += self.field_bindings(each, name) + _inherited(self.ancestry(each), name)
         relatives = self.family(cls) if with_subclasses else self.ancestry(cls)
-        stores += (
-            store for store, owners in self.outside_stores(name) if any(class_of(o) in relatives for o in owners)
-        )
+        stores += (each.binding for each in self.outside_stores(name) if each.is_on(relatives))
         return self.bound(dict.fromkeys(stores))
 
     @remembered

@@ -367,6 +367,7 @@ class Module(Scope):
         self.has_walrus = ":=" in source.text
         self.has_lambda = "lambda" in source.text
         self.has_getattr = "getattr" in source.text
+        self.has_setattr = "setattr" in source.text
         self.has_yield = "yield" in source.text
         self._mentioning: dict[str, list[Scope]] = {}
 

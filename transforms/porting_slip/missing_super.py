@@ -10,7 +10,7 @@ from msfix.rule import Pattern, Problem
 def check(cls: Class, code: Survey) -> Iterator[Problem]:
     if not cls.fields or any(method.spelled("__init__") for method in cls.methods):
         return
-    is_direct = code.names.framework_bases(cls) == ["mindspore.nn.Cell"] and code.names.family(cls) == [cls]
+    is_direct = code.names.framework_bases(cls) == ["mindspore.nn.Cell"] and len(code.names.family(cls)) == 1
     for method in cls.methods:
         if method.name == "__init__" and is_direct and not method.decorators:
             yield Problem(method.node, "`__init__` does not call that of Cell.", scope=method)
