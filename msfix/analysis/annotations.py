@@ -4,7 +4,7 @@ import ast
 
 from ..graph.names import Names
 from ..graph.scopes import Scope, last_name
-from .values import TENSOR, UNKNOWN, Kind, Values, display, join, mapping, of_kind, sequence
+from .values import NONE, TENSOR, UNKNOWN, Kind, Values, display, join, mapping, of_kind, sequence
 
 _SIMPLE = {
     "builtins.int": of_kind(Kind.INT),
@@ -31,7 +31,7 @@ def declared(names: Names, annotation: ast.expr | None, scope: Scope) -> Values:
     """The values that an annotation allows. Unknown is among them where a part of it says nothing."""
     match annotation:
         case ast.Constant(None):
-            return of_kind(Kind.NONE)
+            return NONE
         case ast.Constant("Tensor" | "ms.Tensor" | "mindspore.Tensor"):
             return TENSOR
         case ast.BinOp(left, ast.BitOr(), right):
@@ -51,7 +51,7 @@ def _generic(names: Names, generic: ast.expr, parts: list[ast.expr], scope: Scop
     given = [declared(names, part, scope) for part in parts] or [UNKNOWN]
     match last_name(generic).lower(), parts:
         case "optional", _:
-            return join([*given, of_kind(Kind.NONE)])
+            return join([*given, NONE])
         case "union", _:
             return join(given)
         case "tuple", [_, ast.expr() as second, *_] if not _is_ellipsis(second):

@@ -169,6 +169,14 @@ def simple_tests(test: ast.expr) -> list[ast.expr]:
     return [test]
 
 
+def only_decides(scope: Scope, node: ast.AST) -> bool:
+    """Whether only the truth of a value matters."""
+    parent = scope.parent_of(node)
+    if isinstance(parent, ast.BoolOp) or (isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)):
+        return only_decides(scope, parent)
+    return isinstance(parent, ast.If | ast.While | ast.IfExp | ast.Assert) and node is parent.test
+
+
 def ways_out(loop: Loop) -> list[ast.stmt]:
     """The `break` and `return` statements that leave a loop."""
     return [*jumps(loop.body, ast.Break), *within(loop.body, ast.Return)]

@@ -20,7 +20,7 @@ from .flow import Flow
 from .guards import Guards
 from .observed import RESULT, Observations, Place
 from .solver import Order, Solver
-from .values import NOTHING, TENSOR, UNKNOWN, Kind, Value, Values, join, mapping, of_kind, sequence
+from .values import NONE, NOTHING, TENSOR, UNKNOWN, Kind, Value, Values, join, mapping, of_kind, sequence
 
 T = TypeVar("T")
 _PRECISION_CHANGERS = ("to_float", "auto_mixed_precision", "custom_mixed_precision", "build_train_network")
@@ -164,7 +164,7 @@ class Facts:
         found = self._as_observed(found, function, name)
         # `mask: Tensor = None` means that it is optional.
         annotated = Reader(self, function).as_used(parameter, annotated)
-        annotated = join([annotated, of_kind(Kind.NONE) if default.may_be(Kind.NONE) else NOTHING])
+        annotated = join([annotated, NONE if default.may_be(Kind.NONE) else NOTHING])
         return self._as_survived(weighing.confirmed(found, annotated), binding, is_input)
 
     def _field(self, cls: Class, name: str) -> Values:
@@ -189,13 +189,11 @@ class Facts:
         if isinstance(node, ast.AsyncFunctionDef):
             return UNKNOWN
         if function.is_generator:
-            given = [
-                reader.read(each.value) if each.value else of_kind(Kind.NONE) for each in function.nodes(ast.Yield)
-            ]
+            given = [reader.read(each.value) if each.value else NONE for each in function.nodes(ast.Yield)]
             passed_on = [reader.read(each.value).items for each in function.nodes(ast.YieldFrom)]
             return sequence(join(given + passed_on), "iterator")
-        results = [reader.read(each.value) if each.value else of_kind(Kind.NONE) for each in function.nodes(ast.Return)]
-        found = join(results if always_leaves(function.body) else [*results, of_kind(Kind.NONE)])
+        results = [reader.read(each.value) if each.value else NONE for each in function.nodes(ast.Return)]
+        found = join(results if always_leaves(function.body) else [*results, NONE])
         annotated = declared(self.names, node.returns, function.parent or function)
         return weighing.confirmed(self._as_observed(found, function, RESULT), annotated)
 

@@ -11,7 +11,7 @@ from .annotations import declared
 from .control import always_runs_with, end_position, position
 from .evidence import PROVED
 from .flow import Flow
-from .values import Kind, Values, join, of_kind
+from .values import NONE, Kind, Values, join
 
 # Of all that graph code handles, only a Tensor has these, or may be the first operand of these.
 TENSOR_ATTRIBUTES = words("asnumpy expand_dims unsqueeze masked_fill permute broadcast_to gather_elements")
@@ -97,7 +97,7 @@ class Guards:
             case _ if _subject(test) != name:
                 return values
             case ast.Compare(_, [op]):
-                return _only(values, of_kind(Kind.NONE), holds == isinstance(op, ast.Is))
+                return _only(values, NONE, holds == isinstance(op, ast.Is))
             case ast.Call(function, [_, types]) if self.names.external(function, self.scope) == "builtins.isinstance":
                 listed = types.elts if isinstance(types, ast.Tuple) else [types]
                 allowed = join(declared(self.names, each, self.scope) for each in listed)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..graph.scopes import Binding
 from .code import Code
-from .control import names_bound, names_read, position, within
+from .control import names_bound, names_read, number, position, within
 from .interpreter import is_computed
 from .values import Values
 
@@ -49,11 +49,18 @@ def is_surely_joined(code: Code, join: Join) -> bool:
     if not code.likely(join.test).is_surely_tensor or not is_computed(code, join.test):
         return False
     if join.variable:
-        return not within(join.node, ast.Return, ast.Break, ast.Continue)
+        return not within(join.node, ast.Return, ast.Break, ast.Continue) and not _chooses_literals(code, join.node)
     if code.function in code.graph.entries.functions:
         return True
     calls = code.graph.callers.of(code.function)
     return not calls or not all(isinstance(scope.parent_of(call), ast.Expr) for call, scope in calls)
+
+
+def _chooses_literals(code: Code, branch: ast.AST) -> bool:
+    """After branches that give a variable nothing but literals, the compiler goes on with each literal apart."""
+    assert isinstance(branch, ast.If)
+    held = (code.flow.after(branch, name) for name in names_bound(branch) if code.flow.is_read_after(branch, name))
+    return any(all(number(each.value) is not None for each in bindings) for bindings in held)
 
 
 def _columns(code: Code, node: ast.AST, test: ast.expr, values: list[ast.expr]) -> Iterator[Join]:

@@ -12,6 +12,7 @@ from . import operators
 from .callees import has_star
 from .evidence import PROVED, assumed
 from .values import (
+    NONE,
     NOTHING,
     NUMBERS,
     TENSOR,
@@ -29,7 +30,7 @@ from .values import (
 
 INT, FLOAT, BOOL, STRING = of_kind(Kind.INT), of_kind(Kind.FLOAT), of_kind(Kind.BOOL), of_kind(Kind.STRING)
 ARRAY = of_kind(Kind.OBJECT, type="ndarray")
-_RESULTS = {"Tensor": TENSOR, "int": INT, "float": FLOAT, "bool": BOOL, "str": STRING, "None": of_kind(Kind.NONE)}
+_RESULTS = {"Tensor": TENSOR, "int": INT, "float": FLOAT, "bool": BOOL, "str": STRING, "None": NONE}
 _TESTS = words("isinstance issubclass hasattr callable any all")
 _SIMPLE_BUILTINS = {"str": STRING, "repr": STRING, **dict.fromkeys(_TESTS, BOOL)}
 _CONVERSIONS = {"int": INT, "float": FLOAT, "bool": BOOL}
@@ -154,7 +155,7 @@ def _method(receiver: Value, name: str, given: Given) -> Values:
 def _container_method(container: Value, name: str, given: Given) -> Values:
     match name:
         case "get":
-            return join([container.item(), *(given.positional[1:] or [of_kind(Kind.NONE)])])
+            return join([container.item(), *(given.positional[1:] or [NONE])])
         case "pop" | "setdefault":
             return join([container.item(), *given.positional[1:]])
         case "copy":

@@ -194,14 +194,6 @@ def other_operand(parent: ast.AST, node: ast.expr) -> ast.expr | None:
     return None
 
 
-def only_decides(code: Proof, node: ast.AST) -> bool:
-    """Whether only the truth of a value matters."""
-    parent = code.parent(node)
-    if isinstance(parent, ast.BoolOp) or (isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)):
-        return only_decides(code, parent)
-    return isinstance(parent, ast.If | ast.While | ast.IfExp | ast.Assert) and node is parent.test
-
-
 def is_converted(stop: Stop) -> bool:
     """Whether a use takes a Python number and an equal Tensor without axes to the same thing."""
     match stop.parent:

@@ -9,7 +9,7 @@ from ..graph.framework import FLOAT_DTYPES
 from ..graph.scopes import Binding, Function, blocks
 from .call_layouts import layout_of_call
 from .code import Code
-from .control import Loop, names_bound
+from .control import Loop, names_bound, only_decides
 from .evidence import Basis, Evidence
 from .layouts import Layout, Merge, Promoted, Source, Term, Terms, known
 from .values import NUMBERS, Kind, Values, fact
@@ -145,17 +145,19 @@ class Shapes:
         return state | new if new else state
 
     def _is_quantity(self, name: str) -> bool:
-        """Whether a variable is compared by size, or moved by arithmetic. Nobody does either to a mask."""
+        """Whether a test asks for the size of a variable, or a number moves it. Nobody does either to a mask."""
         for use in self.code.flow.reads.get(name, ()):
             match parent := self.code.parent(use):
                 case ast.Compare(_, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
-                    return True
-                case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Div()) | ast.BinOp(_, ast.Mult(), ast.Constant()):
-                    statement = self.code.scope.statement_of(parent)
-                    if isinstance(statement, ast.Assign) and name in names_bound(statement.targets):
+                    if only_decides(self.code.scope, parent):
                         return True
-                case ast.AugAssign(target, ast.Add() | ast.Sub() | ast.Div()) if target is use:
-                    return True
+                case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right):
+                    # Masks are united with `+` and intersected with `*`.
+                    other = self.code.likely(right if use is left else left)
+                    is_moved = isinstance(op, ast.Sub | ast.Div) or other.may_be(*NUMBERS)
+                    statement = self.code.scope.statement_of(parent)
+                    if is_moved and statement in (each.statement for each in self.code.scope.bindings[name]):
+                        return True
         return False
 
     def _loop(self, loop: Loop, start: State) -> State | None:

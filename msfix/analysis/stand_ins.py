@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ..errors import Refusal
 from ..graph.framework import INTEGER_DTYPES
-from .control import loops_around, position
+from .control import loops_around, only_decides, position
 from .layouts import Layout
 from .proof import Proof
-from .routes import Route, Stop, is_converted, only_decides
+from .routes import Route, Stop, is_converted
 from .shapes import shapes
 from .values import NUMBERS, Kind, evaluate
 
@@ -67,7 +67,7 @@ class Doubts:
             self.clauses.append(f"what gets the number from {stop.place} takes a Tensor for the same")
         elif isinstance(stop.parent, ast.UnaryOp) and isinstance(stop.parent.op, ast.USub):
             self.route.add_result(stop, held._replace(value=None if held.value is None else -held.value))
-        elif is_scalar and (only_decides(code, stop.node) or is_converted(stop)):
+        elif is_scalar and (only_decides(code.scope, stop.node) or is_converted(stop)):
             self._require_exact(held, stop.place)
         elif not (isinstance(stop.parent, ast.Attribute) and not hasattr(0.0, stop.parent.attr)):
             # With a Tensor's attribute, the number raised an error.
@@ -97,7 +97,7 @@ class Doubts:
         code, parent = stop.code, stop.parent
         self._require_exact(held, stop.place)
         if isinstance(parent, ast.Compare):
-            if held.layout.shape or not only_decides(code, parent):
+            if held.layout.shape or not only_decides(code.scope, parent):
                 self.clauses.append(f"{stop.place} may be a Tensor of bools")
             return
         assert isinstance(parent, ast.BinOp | ast.AugAssign)

@@ -242,12 +242,13 @@ def of_kind(kind: Kind, constant: Constant | None = None, dtype: str = "", type:
 NOTHING = Values()
 UNKNOWN = of_kind(Kind.UNKNOWN)
 TENSOR = of_kind(Kind.TENSOR)
+NONE = of_kind(Kind.NONE)
 _LITERALS = {bool: Kind.BOOL, int: Kind.INT, float: Kind.FLOAT, str: Kind.STRING, type(None): Kind.NONE}
 
 
 def literal(value: object) -> Values:
     kind = _LITERALS.get(type(value), Kind.OBJECT)
-    if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 2**64):
+    if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 2**128):
         return of_kind(kind, value)
     return of_kind(kind)
 

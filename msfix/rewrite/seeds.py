@@ -66,11 +66,6 @@ def zeros_for(rewrite: Rewrite, partners: Sequence[Partner], at: ast.stmt) -> Ex
     return when_tensors(rewrite, seed.unproved, seed.filled(0), 0)
 
 
-def stand_in(rewrite: Rewrite, value: ast.expr, partners: Sequence[Partner], at: ast.stmt) -> Expression:
-    """A number as a Tensor like its partners. The fix is safe only if no place that the number goes to can tell."""
-    return Seed(rewrite, partners, at).standing_for(value, rewrite.code.require(value, *NUMBERS), [value])
-
-
 def handles(code: Proof, partners: Sequence[Partner], at: ast.stmt) -> list[Handle]:
     """What the partners are made from and is at hand before a statement, the nearest first."""
     state, found = shapes(code).before(at), {}
@@ -121,6 +116,8 @@ class Seed:
 
     def __init__(self, rewrite: Rewrite, partners: Sequence[Partner], at: ast.stmt) -> None:
         self.rewrite, self.code, self.at = rewrite, rewrite.code, at
+        # Each `a += b` that would change the new Tensor in place. `standing_for` finds them.
+        self.updates: list[ast.AugAssign] = []
         at_hand = [each for each in handles(self.code, partners, at) if not _is_seeded_itself(each)]
         self.wanted = _common_layout(self.code, partners, at_hand)
         self.parts = _covering(list(self._parts(at_hand)), self.wanted.unpromoted)
@@ -153,7 +150,10 @@ class Seed:
         yield from (Part("$handle.shape[1:]", each.layout.row.of_shape, each) for each in at_hand if each.layout.shape)
 
     def standing_for(self, value: ast.expr | str, held: Values, uses: Sequence[ast.expr]) -> Expression:
-        """Zeros or ones where no use minds that they have only the partner's dtype, and else a multiple of ones."""
+        """A number as a Tensor. The fix is safe only if none of its uses can tell.
+
+        It is zeros or ones where no use minds that they have only the partner's dtype, and else a multiple of ones.
+        """
         kind, size = Kind.FLOAT if held.may_be(Kind.FLOAT) else Kind.INT, held.constant
         layout = self.wanted if self.is_sum else self.layout
         scaled = layout.promoted(kind)
@@ -167,6 +167,7 @@ class Seed:
             other = Doubts(self.code, uses, StandIn(kind, size, scaled))
             if not other.clauses:
                 doubts, is_plain = other, False
+        self.updates = [each for each in self.code.nodes(ast.AugAssign) if doubts.route.states(each.target)]
         if self._outlives_its_layout(doubts, uses):
             doubts.clauses.append("its partner has the same shape and dtype every time")
         for clause in doubts.clauses[:MAX_CLAUSES]:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from itertools import permutations
 
+from msfix.analysis.control import loops_around
 from msfix.analysis.evidence import PROVED
 from msfix.analysis.joins import JOIN_MESSAGES, Join, is_surely_joined, joins
 from msfix.analysis.layouts import Layout
+from msfix.analysis.loops import ending_tensor
 from msfix.analysis.shapes import shapes
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
@@ -36,9 +38,10 @@ def _mismatch(code: Survey, join: Join) -> Iterator[Problem]:
         yield Problem(last, message, fails=Compiler.NO_INTERPRETER, certain=is_certain)
     elif is_seen and kinds >= {Kind.INT, Kind.FLOAT}:
         message, advice = f"{join.subject} is an int and a float {where}", "Write both as floats."
-        # After branches that only assign literals, the compiler goes on with each literal apart.
-        is_certain &= not join.variable
-        yield Problem(last, message, advice=advice, fails=Compiler.NO_INTERPRETER, certain=is_certain)
+        # New versions leave the two to Python, but not in a loop that stays rolled.
+        is_rolled = any(ending_tensor(code, loop) for loop in loops_around(code.scope, join.node))
+        warns = Compiler.ALL if is_rolled else Compiler(0)
+        yield Problem(last, message, advice=advice, fails=Compiler.NO_INTERPRETER, certain=is_certain, warns=warns)
     elif is_seen and any(_has_other_shape(*pair) for pair in permutations(layouts, 2)):
         yield Problem(last, f"{join.subject} has different shapes {where}", fails=Compiler.V1_9, certain=False)
 

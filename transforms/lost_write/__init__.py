@@ -2,7 +2,16 @@
 
 from msfix.rule import Rule
 
-from . import alias, argument, global_variable, ignored_method, overwritten_item, overwritten_operand, stored_value
+from . import (
+    alias,
+    argument,
+    global_variable,
+    ignored_method,
+    overwritten_constant,
+    overwritten_item,
+    overwritten_operand,
+    stored_value,
+)
 
 RULE = Rule(
     name="lost-write",
@@ -20,6 +29,7 @@ RULE = Rule(
         ignored_method.PATTERN,
         overwritten_operand.PATTERN,
         overwritten_item.PATTERN,
+        overwritten_constant.PATTERN,
     ),
     order=45,
 )

@@ -26,7 +26,7 @@ def require_sole_use(code: Proof, call: ast.Call, table: ast.expr) -> None:
     if other := _other_use(code, call, table, set()):
         raise Refusal(f"{name} is used again on line {position(other)[0]}, and the result is that very Tensor")
     route = _route_of(code, call)
-    for view, target in _later_writes(code, call):
+    for view, target in _later_writes(code, call, route):
         if route.states(target):
             raise Refusal(f"line {target.lineno} changes the result in place, and with it {name}")
         if _may_be_one(code, table, view, target):
@@ -112,12 +112,13 @@ def _route_of(code: Proof, call: ast.Call) -> Route[None]:
     return route
 
 
-def _later_writes(code: Proof, call: ast.Call) -> Iterator[tuple[Proof, ast.expr]]:
-    """The Tensors that the graph may change in place after a call."""
-    for function in code.graph.downstream(code.graph.upstream([code.function])):
-        view = code.at(function)
+def _later_writes(code: Proof, call: ast.Call, route: Route[None]) -> Iterator[tuple[Proof, ast.expr]]:
+    """The Tensors that the graph, or a caller that keeps the result, may change in place after a call."""
+    keepers = (binding.scope for binding in route.bindings)
+    for scope in dict.fromkeys([*code.graph.downstream(code.graph.upstream([code.function])), *keepers]):
+        view = code.at(scope)
         for write in view.nodes(ast.Call, ast.Subscript):
-            is_later = function is not code.function or may_follow(function, call, write)
+            is_later = scope is not code.scope or may_follow(scope, call, write)
             if is_later and (target := written_tensor(view, write)):
                 yield view, target
 

@@ -1,6 +1,7 @@
 """The Python numbers that a loop carries, and the loops that a Tensor ends."""
 
 import ast
+from itertools import takewhile
 from typing import NamedTuple
 
 from msfix.analysis.code import Code
@@ -98,7 +99,8 @@ def _is_counted(code: Code, loop: Loop) -> bool:
 
     def ends_by_count(way_out: ast.stmt) -> bool:
         tests = [test for test in conditions_around(code.scope, way_out) if code.scope.contains(loop, test)]
-        static = [list(filter(is_static, _alternatives(test))) for test in tests]
+        # After a Tensor, `or` gives a Tensor whatever the count is.
+        static = [list(takewhile(is_static, _alternatives(test))) for test in tests]
         return all(static) and any(names_read(each) & counters for each in static)
 
     return bool(counters) and any(map(ends_by_count, ways_out(loop)))

@@ -35,6 +35,11 @@ def cast_for(rewrite: Rewrite, stop: Stop, partner: ast.expr, dtype: str, tensor
         code.require(partner, Kind.TENSOR)
     known = layout.known_dtype or code.proved(partner).dtype
     is_float = layout.is_float or known in FLOAT_DTYPES
+    if dtype == "int64" and _divides(stop) and not is_float and known not in ("int32", "int64"):
+        # Python divides narrow integers by the whole number, which a cast would wrap round.
+        if not known:
+            code.assume(f"This assumes that {name} holds floats.")
+        return None
     # A float Tensor takes an int64 one as it takes an int.
     if known == dtype or (dtype == "int64" and (is_float or known == "bool_")):
         return None
@@ -51,6 +56,10 @@ def cast_for(rewrite: Rewrite, stop: Stop, partner: ast.expr, dtype: str, tensor
         return rewrite.spell(f"mindspore.{known}")
     code.assume(f"This assumes that {name} {'holds floats' if dtype == 'int64' else 'is float32'}.")
     return None if dtype == "int64" else rewrite.spell("mindspore.float32")
+
+
+def _divides(stop: Stop) -> bool:
+    return isinstance(stop.parent, ast.BinOp | ast.AugAssign) and isinstance(stop.parent.op, ast.Div)
 
 
 def _require_room(stop: Stop, handle: ast.expr, layout: Layout, dtype: str) -> None:

@@ -2,13 +2,12 @@
 
 import ast
 import struct
-from collections.abc import Iterable
 
-from msfix.analysis.control import choices, names_read, number, position, simple_tests, within
+from msfix.analysis.control import choices, names_read, number, only_decides, position, simple_tests, within
 from msfix.analysis.flow import has_sole_target, name_of
 from msfix.analysis.loops import range_arguments
 from msfix.analysis.proof import Proof
-from msfix.analysis.routes import Path, Route, Stop, is_converted, only_decides
+from msfix.analysis.routes import Path, Route, Stop, is_converted
 from msfix.analysis.values import ARITHMETIC, NUMBERS, Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import Binding
@@ -17,7 +16,7 @@ from msfix.rewrite.pieces import Expression, Hole
 from msfix.rewrite.seeds import Seed, constant, when_tensors
 
 from .casts import cast_for, is_row_index
-from .growth import may_overflow
+from .growth import EXACT, may_overflow
 from .numbers import Start, sole_start, uses_from
 
 
@@ -97,16 +96,21 @@ class Counters:
             if not self._route.hold(self.code, binding, dtype or self._dtype(bindings)):
                 raise Refusal(f"another function reads `{name_of(binding)}`")
 
-    def _dtype(self, bindings: Iterable[Binding]) -> str:
+    def _dtype(self, bindings: list[Binding]) -> str:
         """The dtype that holds a Python number exactly."""
-        return "float64" if self.code.require_held(bindings, *NUMBERS).may_be(Kind.FLOAT) else "int64"
+        if self.code.require_held(bindings, *NUMBERS).may_be(Kind.FLOAT):
+            return "float64"
+        for binding in bindings:
+            if any(abs(size) > EXACT for size in self.code.likely_held([binding]).constants):
+                raise Refusal(f"`{name_of(binding)}` is too large for exact arithmetic on Tensors")
+        return "int64"
 
     def add_accumulator(self, name: str, inside: list[Binding], seed: Seed) -> None:
         """Take note of a variable that the same fix starts as a Tensor like its partner."""
         if not seed.unproved:
             self._accumulators.add(name)
         updates = [binding.statement for binding in inside if isinstance(binding.statement, ast.AugAssign)]
-        self._updates |= dict.fromkeys(updates)
+        self._updates |= dict.fromkeys([*updates, *seed.updates])
 
     # Following
 
@@ -123,7 +127,7 @@ class Counters:
             elif other:
                 if cast := cast_for(self.rewrite, stop, other, dtype, self._accumulators):
                     self._cast(stop, dtype, cast)
-            elif not (only_decides(stop.code, stop.node) or is_converted(stop) or is_row_index(stop)):
+            elif not (only_decides(stop.code.scope, stop.node) or is_converted(stop) or is_row_index(stop)):
                 self._lost(stop)
 
     def _is_number(self, stop: Stop, other: ast.expr) -> bool:
@@ -153,7 +157,7 @@ class Counters:
         if is_float and not _is_float32(code.proved(other).constant):
             self._floats.append(stop)
         if isinstance(parent, ast.Compare):
-            if not only_decides(code, parent):
+            if not only_decides(code.scope, parent):
                 raise Refusal(f"the truth of {stop.place} is used as a value")
             return
         assert isinstance(parent, ast.BinOp | ast.AugAssign)
@@ -162,6 +166,8 @@ class Counters:
         is_exact = isinstance(parent.op, ast.Pow) and (is_square or is_float or dtype == "float64")
         if type(parent.op) not in ARITHMETIC and not is_exact:
             raise Refusal(f"{stop.place} is not exact on Tensors")
+        if isinstance(parent.op, ast.FloorDiv | ast.Mod) and (is_float or dtype == "float64"):
+            code.assume(f"This assumes that {stop.place} may round another way at a whole multiple.")
         if dtype == "int64" and not is_float and may_overflow(code, parent):
             code.assume(f"This assumes that {stop.place} stays within int64.")
         if is_float and dtype == "int64":

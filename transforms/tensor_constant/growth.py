@@ -7,8 +7,8 @@ from msfix.analysis.proof import Proof
 from msfix.graph.scopes import Binding
 
 Operation = ast.BinOp | ast.AugAssign
-# The product of two numbers below this fits.
-_HALF_WIDTH = 2**31
+# MindSpore works out `%` and `//` in float64, which holds whole numbers up to this.
+EXACT = 2**53
 
 
 def may_overflow(code: Proof, operation: Operation) -> bool:
@@ -47,5 +47,5 @@ def _is_reduced(code: Proof, product: Operation) -> bool:
     for around in code.scope.ancestors(product):
         if isinstance(around, ast.BinOp) and isinstance(around.op, ast.Mod):
             sizes = [size for part in within(around, ast.expr) for size in code.likely(part).constants]
-            return code.proved(around.right).constant is not None and all(abs(size) <= _HALF_WIDTH for size in sizes)
+            return code.proved(around.right).constant is not None and all(size * size < EXACT for size in sizes)
     return False

@@ -2,10 +2,10 @@
 
 import ast
 
-from msfix.analysis.control import Loop, is_endless, jumps, names_bound, names_read, number, within
+from msfix.analysis.control import Loop, is_endless, jumps, names_bound, names_read, number, only_decides, within
 from msfix.analysis.loops import carried, changed_layouts, range_arguments, unknown_layouts
 from msfix.analysis.proof import Proof
-from msfix.analysis.routes import Route, only_decides
+from msfix.analysis.routes import Route
 from msfix.analysis.values import Kind
 from msfix.analysis.writes import is_changing_method
 from msfix.errors import Refusal
@@ -78,7 +78,7 @@ def _start_flags(counters: Counters, loop: ast.While) -> None:
 
 def _is_only_tested(code: Proof, flag: Binding) -> bool:
     route = Route[None]()
-    return route.hold(code, flag, None) and all(only_decides(stop.code, stop.node) for stop, _ in route)
+    return route.hold(code, flag, None) and all(only_decides(stop.code.scope, stop.node) for stop, _ in route)
 
 
 def _keep_endless_rolled(counters: Counters, loop: ast.While) -> None:

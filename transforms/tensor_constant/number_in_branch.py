@@ -12,7 +12,7 @@ from msfix.compilers import Compiler, between
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.seeds import stand_in
+from msfix.rewrite.seeds import Seed
 from msfix.rule import Pattern, Problem
 
 from .carried import outside_dynamic_loops
@@ -46,20 +46,23 @@ def fix(join: Join, numbers: list[Side], rewrite: Rewrite) -> None:
     tensors = [side for side in join.sides if side not in numbers]
     bindings = [side.binding for side in tensors if side.binding]
     earlier = [side for side in numbers if join.variable and not code.scope.contains(join.node, side.node)]
+    updates: list[ast.AST] = []
     if earlier:
         assert isinstance(join.node, ast.stmt)
-        seed_before(rewrite, join.node, join.variable, bindings)
-    updates = [side.binding.statement for side in join.sides if side.binding]
-    for update in updates:
-        if isinstance(update, ast.AugAssign) and earlier:
-            write_out(rewrite, update, {})
+        updates += seed_before(rewrite, join.node, join.variable, bindings).updates
+        updates += (side.binding.statement for side in join.sides if side.binding)
     for node, _, binding in (side for side in numbers if side not in earlier):
         if binding and earlier and join.variable in names_read(binding.statement):
             continue
         statement = code.scope.statement_of(node)
         if not statement or not isinstance(node, ast.expr) or (binding and not binding.value):
             raise Refusal("the number is not written out as a value in a statement")
-        rewrite.replace(node, stand_in(rewrite, node, [side.source for side in tensors], statement))
+        seed = Seed(rewrite, [side.source for side in tensors], statement)
+        rewrite.replace(node, seed.standing_for(node, code.require(node, *NUMBERS), [node]))
+        updates += (each for each in seed.updates if each is not statement)
+    for update in dict.fromkeys(updates):
+        if isinstance(update, ast.AugAssign):
+            write_out(rewrite, update, {})
 
 
 PATTERN = Pattern(
