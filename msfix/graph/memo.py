@@ -5,6 +5,7 @@ list, and whatever read that is worked out again until nothing changes. A long c
 the same way, so there is no limit on depth.
 """
 
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable
 from functools import wraps
 from typing import Any, Protocol, TypeVar, cast
@@ -18,7 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Answer:
-    __slots__ = ("is_active", "is_stale", "owner", "question", "readers", "revisions", "value")
+    __slots__ = ("is_active", "is_queued", "is_stale", "owner", "question", "readers", "revisions", "value")
 
     def __init__(self, owner: object, question: tuple[Any, ...]) -> None:
         self.owner = owner
@@ -26,7 +27,7 @@ class _Answer:
         self.value: Any = []
         self.readers: dict[_Answer, None] = {}
         self.revisions = 0
-        self.is_active = self.is_stale = False
+        self.is_active = self.is_queued = self.is_stale = False
 
 
 class Memo:
@@ -35,7 +36,9 @@ class Memo:
     def __init__(self) -> None:
         self.answers: dict[tuple[Any, ...], _Answer] = {}
         self.active: list[_Answer] = []
-        self._pending: dict[_Answer, None] = {}
+        # What the innermost new question still has to work out: other new ones first, and then revisions in turn.
+        # So an answer that gathers a thousand others is revised once they are all there, and not a thousand times.
+        self._queue: deque[_Answer] = deque()
         # For each module, the answers to questions about its scopes.
         self._about: dict[object, list[_Answer]] = {}
         self._dropped = 0
@@ -44,33 +47,45 @@ class Memo:
         answer = self.answers[question] = _Answer(owner, question)
         if len(question) > 1 and (module := getattr(question[1], "module", None)):
             self._about.setdefault(module, []).append(answer)
-        self._pending[answer] = None
+        if len(self.active) >= MAX_NESTING:
+            answer.is_queued = True
+            self._queue.appendleft(answer)
+            return answer
+        outer, self._queue = self._queue, deque()
         try:
-            while self._pending and len(self.active) < MAX_NESTING:
-                self._work_out(self._pending.popitem()[0])
+            self._work_out(answer)
+            while self._queue:
+                self._work_out(self._queue.popleft())
         except BaseException:
             # Some answers are only half made.
-            for table in (self.answers, self.active, self._pending, self._about):
+            for table in (self.answers, self.active, self._about):
                 table.clear()
             raise
+        finally:
+            self._queue = outer
         return answer
 
-    def _work_out(self, answer: _Answer) -> None:
+    def _revise(self, answer: _Answer) -> None:
         if answer.is_active:
             answer.is_stale = True
-            return
+        elif answer.question and not answer.is_queued:
+            answer.is_queued = True
+            self._queue.append(answer)
+
+    def _work_out(self, answer: _Answer) -> None:
         method, *arguments = answer.question
-        answer.is_active = True
+        answer.is_active, answer.is_queued = True, False
         self.active.append(answer)
         value = method(answer.owner, *arguments)
         self.active.pop()
         answer.is_active = False
         if answer.is_stale:
             answer.is_stale = False
-            self._pending[answer] = None
+            self._revise(answer)
         if answer.readers and not _same(value, answer.value) and answer.revisions < MAX_REVISIONS:
             answer.revisions += 1
-            self._pending.update(answer.readers)
+            for reader in answer.readers:
+                self._revise(reader)
         answer.value = value
 
     def forget(self, method: Callable[..., Any], *arguments: Hashable) -> None:
