@@ -35,6 +35,7 @@ class Holder(nn.Cell):
 """
 WRAP = "def wrap(function):\n    def wrapper(x):\n        return function(x) + 1\n\n    return wrapper\n\n\n"
 PLAIN = "class Plain:\n    def __call__(self, x):\n        return helper(x)\n\n\n"
+PARTIAL_JIT = 'functools.partial(ms.jit, jit_level="O0")'
 PROPERTY = """
 class Base(nn.Cell):
     @property
@@ -53,6 +54,8 @@ COMPILED = {
     "jit with options": program('ms.jit(jit_level="O0")(helper)(x)'),
     "jit by keyword": program("ms.jit(function=helper)(x)"),
     "jit under another name": program("fast(helper)(x)", 'fast = ms.jit(jit_level="O0")'),
+    "partial of jit": program("step(x)", f"@{PARTIAL_JIT}\ndef step(x):\n    return helper(x)"),
+    "partial of jit, called": program(f"{PARTIAL_JIT}(helper)(x)"),
     "forward hook": program("Net()(x)", hooked("register_forward_hook", "(cell, inputs, y):\n    return helper(y)")),
     "forward pre-hook": program(
         "Net()(x)", hooked("register_forward_pre_hook", "(cell, inputs):\n    return (helper(inputs[0]),)")
@@ -105,6 +108,15 @@ def test_a_function_that_a_setting_picks_is_a_warning():
     assert [each.severity for each in msfix.check(source)] == ["warning"]
 
 
+INDEXED = program(
+    "Net()(x)", PLAIN.replace("__call__", "__getitem__") + "table = Plain()\n\n\n" + net("return table[x]")
+)
+
+
+def test_the_indexing_of_a_plain_object_is_a_warning():
+    assert [each.severity for each in msfix.check(INDEXED)] == ["warning"]
+
+
 FULL_GRAPH = program("step(x)", "@ms.jit(fullgraph=True)\ndef step(x):\n    return ms.Tensor(x.asnumpy() + 1)").replace(
     "    del x\n", ""
 )
@@ -116,7 +128,7 @@ def test_fullgraph_means_the_strict_level():
 
 @pytest.mark.slow
 def test_the_compiler_agrees():
-    failing = {**COMPILED, "fullgraph": FULL_GRAPH}
+    failing = {**COMPILED, "fullgraph": FULL_GRAPH, "indexed": INDEXED}
     working = {**NOT_COMPILED, "no fullgraph": FULL_GRAPH.replace("fullgraph=True", "fullgraph=False")}
     working |= {f"{kind}, fixed": msfix.fix(source).source for kind, source in COMPILED.items()}
     jobs = {kind: (source, "graph", 60) for kind, source in (failing | working).items()}

@@ -149,6 +149,7 @@ class Compilation:
         ]
         for node in self._possibly_ours(caller):
             found += self._named(node, caller)
+            found += self._indexed(node, caller)
         for call in caller.nodes(ast.Call):
             if _may_be_handed_in(call.func, caller):
                 found += self._handed_in(call.func, caller)
@@ -192,6 +193,14 @@ class Compilation:
             is_choice = is_choice or isinstance(caller.parent_of(node), ast.Subscript)
             yield from (Reference(node, function, _NONE if is_choice else sure) for function, sure in compiled)
 
+    def _indexed(self, node: ast.Name | ast.Attribute, caller: Function) -> Iterator[Reference]:
+        """The `__getitem__` of a plain object, which Python may run instead where the index is a constant."""
+        match caller.parent_of(node):
+            case ast.Subscript(whole, index, ast.Load()) if whole is node and not isinstance(index, ast.Constant):
+                for each in self.names.referents(node, caller):
+                    for method in self.names.attribute(each, "__getitem__") if self._is_plain_object(each) else ():
+                        yield from (Reference(node, function, _NONE) for function, _ in self.of_value(method))
+
     def _properties(self, node: ast.Attribute, caller: Function) -> Iterator[Reference]:
         """Only a property of the instance's very class is compiled. One that it inherits runs as ordinary Python."""
         for owner in self.names.referents(node.value, caller):
@@ -229,6 +238,10 @@ class Compilation:
                     methods = (method for cls in self.names.family(scope.owner) for method in cls.methods)
                     matching = (each for each in methods if each.name.startswith(start) and each.name.endswith(end))
                     yield from (Origin(each, False) for each in matching if (start + end).strip("_"))
+
+    def _is_plain_object(self, value: Referent) -> bool:
+        maker = value.maker if isinstance(value, Instance) else None
+        return isinstance(maker, Class) and not self.names.framework_bases(maker)
 
     def _is_cell(self, value: Referent) -> bool:
         """A Cell is an entry point anyway. Following it would make a wrapper within a wrapper look like recursion."""

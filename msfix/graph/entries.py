@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from ..compilers import Compiler, since
 from . import framework
-from .callers import Decoration, Held
+from .callers import Decoration, Escape, Held
 from .calls import Call
 from .compiled import Compilation, Compiled, is_not_parsed
 from .index import Role
 from .memo import remembered
 from .names import first_function
 from .referents import External, Instance, may_be_anything
-from .scopes import Class, Function, Scope
+from .scopes import Class, Function, Scope, Site
 
 _MAKERS = framework.TRANSFORMS | framework.ASSEMBLERS | {framework.GRADIENT_OPERATION}
 _MAKER_WORDS = sorted({name.rpartition(".")[2] for name in _MAKERS})
@@ -92,7 +92,9 @@ class Starts:
         for use in self.tracer.callers.follow([transform]):
             if isinstance(use, Decoration) and isinstance(use.definition, Function):
                 yield from _starts(self.compilation.of_decorated(use.definition), maker, options)
-            elif isinstance(use, Call) and self._calls(use, maker):
+            elif isinstance(use, Escape) and not options and (partial := self._partial(use.site, maker)):
+                yield from self._applications(Held(*use.site), maker, partial)
+            elif isinstance(use, Call) and self._calls(use, maker, options):
                 call, scope = use
                 if maker.name in framework.ASSEMBLERS:
                     yield from self._handed(call, scope)
@@ -101,9 +103,17 @@ class Starts:
                 if maker.name != framework.GRADIENT_OPERATION or options:
                     yield from self._transformed(call, scope, maker, options or call)
 
-    def _calls(self, call: Call, maker: External) -> bool:
-        callees = (origin.referent for origin in self.tracer.origins(call.node.func, call.scope))
-        return any(each == maker or (isinstance(each, Instance) and each.maker == maker) for each in callees)
+    def _partial(self, site: Site, maker: External) -> ast.Call | None:
+        """The call in `functools.partial(jit, fullgraph=True)`."""
+        match site.node:
+            case ast.Call(function, [first]) if maker in self.names.referents(first, site.scope):
+                return site.node if self.names.external(function, site.scope) == "functools.partial" else None
+        return None
+
+    def _calls(self, call: Call, maker: External, options: ast.Call | None) -> bool:
+        callees = [origin.referent for origin in self.tracer.origins(call.node.func, call.scope)]
+        made = (each for each in callees if isinstance(each, Instance))
+        return maker in callees or any(each.maker == maker or (options and each.call is options) for each in made)
 
     def _transformed(self, call: ast.Call, scope: Scope, maker: External, options: ast.Call) -> Iterator[Start]:
         is_transform = maker.name in framework.TRANSFORMS or maker.name == framework.GRADIENT_OPERATION
