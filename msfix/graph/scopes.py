@@ -237,9 +237,10 @@ class Scope:
         """The `for` clause of a comprehension that binds this use of a name."""
         if name.id in self._clause_names:
             for around in self.ancestors(name):
-                for clause in reversed(around.generators) if isinstance(around, COMPREHENSIONS) else ():
+                clauses = around.generators if isinstance(around, COMPREHENSIONS) else []
+                for clause in reversed(clauses):
                     binds = any(last_name(target) == name.id for target, _ in unpack(clause.target, None))
-                    if binds and not self.contains(clause.iter, name):
+                    if binds and not any(self.contains(each.iter, name) for each in (clause, clauses[0])):
                         return clause
         return None
 

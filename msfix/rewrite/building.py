@@ -162,7 +162,9 @@ class Builder(Copier):
     def _is_free(self, name: str) -> bool:
         if name in self._reserved or self.code.scope.lookup(name) or hasattr(builtins, name) or keyword.iskeyword(name):
             return False
-        outer = outermost_function(self.code.scope)
+        # After `import *`, any name that the file reads may be a global, and inlined code may bring it here.
+        module = self.code.scope.module
+        outer = module if "*" in module.bindings else outermost_function(self.code.scope)
         if name not in (self.source.segment(outer.node) if outer.parent else self.source.text):
             return True
         return not any(name in map(vars(node).get, ("id", "arg", "name")) for node in ast.walk(outer.node))

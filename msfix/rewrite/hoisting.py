@@ -8,7 +8,7 @@ from ..analysis.control import end_position, may_follow, names_bound, names_read
 from ..analysis.proof import Proof
 from ..analysis.values import Kind
 from ..errors import Refusal
-from ..graph.scopes import COMPREHENSIONS, Comprehension
+from ..graph.scopes import COMPREHENSIONS, DEFINITIONS, Comprehension
 from .editor import Rewrite
 from .pieces import Block, Changes, Expression
 
@@ -28,7 +28,9 @@ def result_name(rewrite: Rewrite, node: ast.expr, *hints: str) -> str:
     code = rewrite.code
     match code.parent(node):
         case ast.Assign([ast.Name(name)]) if name not in names_read(node) | code.flow.captured | code.scope.outer_names:
-            return name
+            # After an exception the variable must still have its old value.
+            if not any(isinstance(each, ast.Try | ast.With) for each in code.scope.ancestors(node)):
+                return name
     return rewrite.fresh(*hints)
 
 
@@ -129,7 +131,8 @@ def can_hoist(code: Code, node: ast.AST) -> bool:
         if isinstance(around, COMPREHENSIONS) and not code.scope.contains(around.generators[0].iter, node):
             return False
         if isinstance(around, ast.stmt):
-            return around is not code.scope.node
+            # The compiler takes no variable for the default of an inner function.
+            return not isinstance(around, DEFINITIONS)
     return False
 
 

@@ -17,7 +17,7 @@ from msfix.rewrite.pieces import Block
 from msfix.rule import Pattern, Problem
 
 from .early import may_fail, may_run_early, reads_variables_of
-from .expansion import inlined, require_indexable, start_with
+from .expansion import check_end_is_uncaught, inlined, require_indexable, start_with
 from .streams import MESSAGES, Stream, held, problem, streams
 
 STEP = """
@@ -64,8 +64,7 @@ def _step(code: Survey, use: ast.Name) -> ast.Call | None:
 
 def fix(stream: Stream, holder: ast.Assign, steps: list[ast.Call], rewrite: Rewrite) -> None:
     code, inlining = rewrite.code, inlined(rewrite, stream._replace(holder=holder))
-    if code.nodes(ast.Try):
-        raise Refusal("a `try` may be waiting for the generator's end")
+    check_end_is_uncaught(code)
     cycle, inner = _cycle(inlining), inlining.reader.code
     _check_opening(code, inner, cycle, steps)
     copy = partial(inlining.reader.block, changes=inlining.changes)

@@ -23,13 +23,13 @@ def check(star: ast.Starred, code: Survey) -> Iterator[Problem]:
 
 def fix(target: ast.Tuple | ast.List, star: ast.Starred, rewrite: Rewrite) -> None:
     code = rewrite.code
-    statement = code.parent(target)
-    if isinstance(statement, ast.For):
+    statement = code.scope.statement_of(target)
+    if isinstance(statement, ast.For) and code.scope.contains(statement.target, target):
         parts = rewrite.fresh("parts")
         rewrite.insert_before(statement.body[0], rewrite.assignment([target], parts))
         rewrite.replace(target, rewrite.copy(parts))
         return
-    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1:
+    if not isinstance(statement, ast.Assign) or statement.targets != [target]:
         raise Refusal("it is not the one target of an assignment")
     block: Block = []
     items: Hole = statement.value
