@@ -44,3 +44,13 @@ def test_all_loops_of_a_function_are_rewritten_at_once():
     edits = [edit for finding in msfix.check(source) for edit in finding.edits]
     assert all(first.end < second.start for first, second in pairwise(edits))
     assert len({edit.text.partition(" = ")[0] for edit in edits}) == 100
+
+
+def test_a_new_variable_does_not_hide_a_name_from_a_star_import():
+    source = NET.format("from settings import *\n" + LIBRARY.replace("* GAIN", "* total"), "return sum(scales(x))")
+    assert "summed = summed + x * k * total" in msfix.fix(source, select=["generator"]).source
+
+
+def test_a_variable_keeps_its_value_where_the_generator_may_raise():
+    body = "try:\n            x = sum(scales(2))\n        except ValueError:\n            pass\n        return x"
+    assert "x = total" in msfix.fix(NET.format(LIBRARY, body), select=["generator"]).source

@@ -23,9 +23,16 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
 
 def fix(function: Function, rewrite: Rewrite) -> None:
     code = rewrite.code
-    if not code.nodes(ast.Return) and any(map(code.tensor_bound, code.nodes(ast.While))):
-        raise Refusal("1.9 drops a loop that a Tensor ends, with all its effects, from a function that returns None")
-    rewrite.insert_after(function.body[-1], "return None")
+    if code.nodes(ast.Return) or code.is_pure(*function.body):
+        rewrite.insert_after(function.body[-1], "return None")
+        return
+    # 1.9 silently drops all effects of a function that returns None.
+    if any(map(code.tensor_bound, code.nodes(ast.While))):
+        raise Refusal("1.9 drops a loop that a Tensor ends, with all its effects, where the result is a constant")
+    calls = code.require_callers(function)
+    if not calls or not all(isinstance(scope.parent_of(call), ast.Expr) for call, scope in calls):
+        code.assume("It now returns True, since 1.9 drops the effects of a function that returns None.")
+    rewrite.insert_after(function.body[-1], "return True")
 
 
 PATTERN = Pattern(
@@ -38,7 +45,8 @@ PATTERN = Pattern(
 RULE = Rule(
     name="missing-return",
     summary="a compiled function that does not end with `return`",
-    explanation="1.9 needs a `return` at the end of every compiled function, even after `while True`.",
+    explanation="1.9 needs a `return` at the end of every compiled function, even after `while True`. It "
+    "silently drops the updates of a function that returns None, so one with side effects returns True.",
     symptom="Function must has 'return' statement",
     patterns=(PATTERN,),
     order=95,
