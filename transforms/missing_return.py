@@ -18,7 +18,18 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
     never_returns = not code.nodes(ast.Return) and not any(isinstance(each, ast.Raise | ast.Pass) for each in body)
     if body and (never_returns or is_endless(body[-1])) and not function.is_generator:
         message = f"1.9 wants `{function.name}` to end with a `return`."
-        yield Problem(function.node, message, partial(fix, function))
+        drops = _dropping_a_loop(code) if never_returns else Compiler(0)
+        if drops:
+            message = f"`{function.name}` returns nothing, and then this target rejects it or skips its loop."
+        yield Problem(function.node, message, partial(fix, function), fails=Compiler.V1_9, warns=drops)
+
+
+def _dropping_a_loop(code: Survey) -> Compiler:
+    """The later compilers that mishandle a loop with side effects in a function without a result."""
+    loops = [loop for loop in code.nodes(ast.For, ast.While) if not code.is_pure(loop)]
+    if any(isinstance(loop, ast.While) and code.tensor_bound(loop) for loop in loops):
+        return Compiler.V2_0 | Compiler.STRICT
+    return Compiler.V2_0 if loops else Compiler(0)
 
 
 def fix(function: Function, rewrite: Rewrite) -> None:
@@ -40,6 +51,7 @@ PATTERN = Pattern(
     check=check,
     advice="End the function with a `return` of a value that it computes.",
     fails=Compiler.V1_9,
+    warns=Compiler.V2_0 | Compiler.STRICT,
     messages=("must has 'return' statement",),
 )
 RULE = Rule(

@@ -162,9 +162,11 @@ class Builder(Copier):
     def _is_free(self, name: str) -> bool:
         if name in self._reserved or self.code.scope.lookup(name) or hasattr(builtins, name) or keyword.iskeyword(name):
             return False
-        # After `import *`, any name that the file reads may be a global, and inlined code may bring it here.
+        # After `import *`, a name that the file reads and never binds is a global, which inlined code may bring here.
         module = self.code.scope.module
-        outer = module if "*" in module.bindings else outermost_function(self.code.scope)
+        if "*" in module.bindings and any(not scope.lookup(name) for _, scope in module.mentions(name)):
+            return False
+        outer = outermost_function(self.code.scope)
         if name not in (self.source.segment(outer.node) if outer.parent else self.source.text):
             return True
         return not any(name in map(vars(node).get, ("id", "arg", "name")) for node in ast.walk(outer.node))

@@ -158,6 +158,10 @@ def effects(pick):
         _recursion(pick, "x", f"return CALL({term}, n - 1) * 0.5 + x"),
         Model("return ops.stack([each * self.w * x for each in self.stream(x)])", methods=stream),
         Model("for _, each in zip((1, 2), self.stream(x)):\n    x = each - self.w\nreturn x", methods=stream),
+        Model(
+            "terms = self.stream(x)\nfor each, _ in zip(terms, (1, 2)):\n    x = each - self.w\nreturn x",
+            methods=stream,
+        ),
         Model("return self.w * x + sum(self.stream(x))", methods=stream),
         Model("terms = self.stream(x)\nfor _ in (1, 2):\n    x = self.w * x - next(terms)\nreturn x", methods=stream),
         Model(f"done = any([({term}).sum() > -99 or k > 0 for k in (1, 2, 3)])\nreturn self.w * x * done"),
@@ -193,6 +197,14 @@ def aliases(pick):
             f"parts = [x, x * 2, x * 3]\nkept = {pick('same(parts)', '[parts][0]', 'list(parts)')}\n"
             f"{pick('del parts[0]', 'del parts[:1]', 'parts.pop(0)')}\nreturn kept[0] + parts[0]",
             helpers="def same(items):\n    return items\n",
+        ),
+        Model("stack = [x * 2]\nreturn (top := stack.pop()) * top if stack else x"),
+        _recursion(
+            pick,
+            "zero",
+            "below = CALL(x, n - 1)\nbelow[0] = below[0] + 1\nreturn below + zero",
+            before="zero = x * 0",
+            is_differentiable=False,
         ),
         _recursion(pick, "x * 1", "x[0] = x[0] + n\nreturn x * 2 + CALL(x, n - 1)", is_differentiable=False),
     )
@@ -300,6 +312,8 @@ def all_clears(pick):
     model = pick(
         _recursion(pick, "x", f"return CALL({grow}, n - 1)"),
         _recursion(pick, pick("x.sum()", "n", "x"), "return CALL(x, n - 1) * x"),
+        _recursion(pick, pick("0", "x.sum()", "x"), f"return CALL(x * 2, n - 1) + {pick('x', 'x.sum()')}"),
+        _recursion(pick, "x", f"return ops.concat((CALL({pick('x', 'x * 2')}, n - 1), x))"),
         Model("found = []\nfor each in below(x, n):\n    found.append(each)\nreturn x * len(found)", helpers=below),
         Model("for each in below(x, n):\n    last = each\nreturn last", helpers=below, counts=(3, 1)),
         Model("for each, gain in zip(below(x, n), (2, 3, 4)):\n    x = each * gain\nreturn x", helpers=below),
