@@ -19,7 +19,8 @@ def check(statement: ast.Assign | ast.AugAssign, code: Survey) -> Iterator[Probl
             message = f"Python assigns {code.quote(store)}, which fails, or silently zeroes gradients."
             reads = _reads(code, store, interpreter.is_computed(code, statement.value))
             loses = any(interpreter.loses_gradient(code, read) for read in reads)
-            yield Problem(store, message, fails=PATTERN.fails, warns=Compiler.ALL if loses else Compiler(0))
+            warns = Compiler.ALL if loses or code.is_cell(store.value) else Compiler(0)
+            yield Problem(store, message, fails=PATTERN.fails, warns=warns)
 
 
 def _is_plain_field(code: Survey, store: ast.Attribute) -> bool:

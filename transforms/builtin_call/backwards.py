@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from msfix.analysis.callees import SEQUENTIAL
 from msfix.analysis.code import Code
 from msfix.analysis.control import names_bound, names_read, within
 from msfix.analysis.interpreter import is_computed
@@ -18,7 +19,7 @@ from msfix.rule import Pattern, Problem
 
 from .measured import calls, failing, mentions_tensor
 
-_LAYER_LISTS = ("mindspore.nn.CellList", "mindspore.nn.SequentialCell")
+_LAYER_LISTS = ("mindspore.nn.CellList", SEQUENTIAL)
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
@@ -29,7 +30,10 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     fails = failing(code, call) & Compiler.NO_INTERPRETER if is_variable else Compiler(0)
     # Old versions give an iterator, which `list` and `tuple` can take but a loop cannot.
     fails |= Compiler.OLD if isinstance(user, ast.For | ast.comprehension) else Compiler(0)
-    yield Problem(call, "This target does not support `reversed` here.", partial(fix, call, False), fails=fails)
+    # 1.9 can neither count the layers of a SequentialCell nor list them.
+    is_opaque = Compiler.V1_9 in code.target and SEQUENTIAL in map(made_by, code.resolve(items))
+    repair = None if is_opaque else partial(fix, call, False)
+    yield Problem(call, "This target does not support `reversed` here.", repair, fails=fails)
     if is_variable or user is not code.parent(call):
         message = "Python runs this `reversed` as the graph runs, which fails under a gradient and may lose items."
         yield Problem(call, message, partial(fix, call, True), fails=Compiler(0), warns=Compiler.NEW)

@@ -24,7 +24,10 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     match call.func:
         case ast.Attribute(items, method) if is_done_by_python(call) and (name := changed_variable(code, call)):
             found = code.likely(items)
-            if not code.flow.is_local(name) or not found.may_be(Kind.SEQUENCE) or not _shows_tensor(found):
+            if not code.flow.is_local(name) or not found.may_be(Kind.SEQUENCE):
+                return
+            # A list of sizes is often built with the other three, but seldom popped.
+            if method != "pop" and not any(map(_shows_tensor, [found, *map(code.likely, call.args)])):
                 return
             if is_computed(code, name) and (loses_gradient(code, call) or _is_used_later(code, call, name)):
                 message = f"Python runs this `{method}`, which silently zeroes the gradient of all in `{name.id}`."

@@ -7,6 +7,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from msfix.analysis.aliases import shared_at
 from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
@@ -34,6 +35,8 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
 def copy(call: ast.Call, original: ast.expr, rewrite: Rewrite) -> None:
     if rewrite.code.require(original, Kind.SEQUENCE, Kind.DICT).are(Kind.SEQUENCE):
         return rewrite.replace(call, "list($items)", items=original)
+    if not rewrite.code.builtin(call) and shared_at(rewrite.code, original):
+        rewrite.code.assume(f"This assumes that {rewrite.code.quote(original)} is a plain dict, as the copy now is.")
     names = {name: rewrite.fresh(name) for name in ("key", "value")}
     rewrite.replace(call, "{$key: $value for $key, $value in $mapping.items()}", mapping=original, **names)
 

@@ -12,6 +12,8 @@ from msfix.graph.scopes import Scope
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
+_BRANCHING = (ast.If, ast.IfExp, ast.BoolOp, ast.For, ast.While, ast.comprehension)
+
 
 def check(declaration: ast.Global, code: Survey) -> Iterator[Problem]:
     for name in filter(code.scope.bindings.__contains__, declaration.names):
@@ -23,8 +25,8 @@ def check(declaration: ast.Global, code: Survey) -> Iterator[Problem]:
             # An inner function may be given the new value.
             yield Problem(stores[0].node, message, certain=False)
         else:
-            # After a branch, the compiler does find the value that the function has assigned.
-            is_certain = bool(_reads(code, name)) and not code.nodes(ast.If, ast.For, ast.While)
+            # In a branch or a loop, and after one, the compiler does find the value that the function has assigned.
+            is_certain = bool(_reads(code, name)) and not code.nodes(*_BRANCHING)
             advice = f"Take `{name}` out of the `global` statement."
             yield Problem(stores[0].node, message, partial(make_local, name), advice, certain=is_certain)
 

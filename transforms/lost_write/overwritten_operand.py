@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.control import number
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.analysis.writes import calling_reader, lasting_source, local_reader, parameters_behind
@@ -16,6 +15,7 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
 IN_PLACE = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
+_NEUTRAL: dict[type, int] = {ast.Add: 0, ast.Mult: 1}
 _CONVERSIONS = words("astype to float half int long type_as")
 _MAY_DO_NOTHING = words("identity cast dropout dropout1d dropout2d dropout3d")
 
@@ -58,15 +58,25 @@ def _is_plain_tensor(code: Survey, name: ast.Name) -> bool:
 
 
 def _held(code: Survey, target: ast.Name) -> Iterator[ast.Name]:
-    """The variable, and each whose Tensor it may still be. The compiler drops an addition to 0, for one."""
+    """The variable, and each whose Tensor it may still be."""
     yield target
-    for binding in code.flow.reaching(target):
-        match binding.value or binding.statement:
-            case ast.AugAssign(ast.Name() as total, ast.Add(), term) | ast.BinOp(ast.Name() as total, ast.Add(), term):
-                if isinstance(term, ast.Name) and any(number(each.value) == 0 for each in code.flow.reaching(total)):
-                    yield term
-            case ast.Call() as call:
-                yield from (each for each in _given_back(code, call) if isinstance(each, ast.Name))
+    pending = [each.value or each.statement for each in code.flow.reaching(target)]
+    for value in pending:
+        for operand in _unchanged(code, value):
+            pending.append(operand)
+            if isinstance(operand, ast.Name):
+                yield operand
+
+
+def _unchanged(code: Survey, value: ast.AST) -> Iterator[ast.expr]:
+    """The operands that a calculation may give as they are. The compiler drops `+ 0` and `* 1`."""
+    match value:
+        case ast.AugAssign(left, op, right) | ast.BinOp(left, op, right) if type(op) in _NEUTRAL:
+            for one, other in (left, right), (right, left):
+                if _NEUTRAL[type(op)] in code.likely(other).constants:
+                    yield one
+        case ast.Call():
+            yield from _given_back(code, value)
 
 
 def _given_back(code: Survey, call: ast.Call) -> Iterator[ast.expr]:
