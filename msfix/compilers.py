@@ -76,7 +76,7 @@ def describe(compilers: Compiler) -> str:
         return "all"
     runs: list[list[str]] = [[]]
     for version, compiler in VERSIONS.items():
-        if compiler in compilers:
+        if compiler & compilers:
             runs[-1].append(version)
         else:
             runs.append([])

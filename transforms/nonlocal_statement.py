@@ -48,7 +48,7 @@ def _owner(code: Proof, shared: set[str]) -> Function:
     function, outer = code.function, code.function.parent
     if not isinstance(outer, Function) or outer not in code.graph or shared - outer.bindings.keys():
         raise Refusal("the variable outlives one call of the graph")
-    closures = [*outer.definitions, *outer.nodes(ast.Lambda), *outer.nodes(ast.GeneratorExp)]
+    closures: list[ast.AST] = [*outer.definitions, *outer.nodes(ast.Lambda), *outer.nodes(ast.GeneratorExp)]
     closures += [*function.definitions, *function.nodes(ast.Lambda), *function.defaults.values()]
     closures += kept_for_later(code, function.node)
     closures.remove(function.node)

@@ -156,7 +156,7 @@ class Shapes:
                     other = self.code.likely(right if use is left else left)
                     is_moved = isinstance(op, ast.Sub | ast.Div) or other.may_be(*NUMBERS)
                     statement = self.code.scope.statement_of(parent)
-                    if is_moved and statement in (each.statement for each in self.code.scope.bindings[name]):
+                    if is_moved and any(each.statement is statement for each in self.code.scope.bindings[name]):
                         return True
         return False
 

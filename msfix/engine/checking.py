@@ -199,5 +199,5 @@ def _triggered(
     for trigger, patterns in patterns_by_trigger(settings, target).items():
         if isinstance(scope, trigger):
             yield [scope], patterns
-        elif isinstance(scope, Function) and (nodes := scope.nodes(trigger)):
+        elif isinstance(scope, Function) and issubclass(trigger, ast.AST) and (nodes := scope.nodes(trigger)):
             yield nodes, patterns

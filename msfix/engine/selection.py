@@ -21,7 +21,7 @@ class Selection:
 
 
 def select(paths: Iterable[Path], configurations: Configurations) -> Selection:
-    selection, found, links = Selection(), [], list[Path]()
+    selection, found, links = Selection(), list[Path](), list[Path]()
     roots = [absolute(path) for path in paths]
 
     def on_error(error: OSError) -> None:

@@ -216,7 +216,7 @@ class Callers:
     @remembered
     def _outside_readers(self, name: str) -> list[tuple[Site, tuple[Class | None, ...]]]:
         """Each `a.name`, with the classes that `a` may be of. None stands for any."""
-        found = []
+        found: list[tuple[Site, tuple[Class | None, ...]]] = []
         for site in self.project.reads(name):
             owner = site.node.value if isinstance(site.node, ast.Attribute) else vars(site.node)["args"][0]
             if isinstance(owner, ast.Call) and last_name(owner.func) == "super":

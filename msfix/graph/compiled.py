@@ -166,7 +166,8 @@ class Compilation:
     def _possibly_ours(self, caller: Function) -> Iterator[ast.Name | ast.Attribute]:
         """The names and attributes that are read, but for those that can only be a Tensor's or a library's."""
         is_ours: dict[str, bool] = {}
-        for node in caller.nodes(ast.Name, ast.Attribute):
+        nodes: list[ast.Name | ast.Attribute] = [*caller.nodes(ast.Name), *caller.nodes(ast.Attribute)]
+        for node in nodes:
             if type(node) is ast.Name and _is_plain_local(node.id, caller):
                 continue
             root = _root(node)

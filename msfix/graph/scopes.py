@@ -315,7 +315,7 @@ class Scope:
         pending = roots[::-1]
         while pending:
             node = pending.pop()
-            kind = type(node)
+            kind: type = type(node)
             by_type[kind].append(node)
             if kind is ast.Name or kind is ast.Constant:
                 continue

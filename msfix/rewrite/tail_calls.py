@@ -23,7 +23,7 @@ def check_rounds(code: Code) -> None:
     function = code.function
     if function.node.args.vararg or function.node.args.kwarg:
         raise Refusal("it takes * or ** arguments")
-    if function.definitions or function.nodes(ast.Lambda) or kept_for_later(code, function.node):
+    if any((function.definitions, function.nodes(ast.Lambda), kept_for_later(code, function.node))):
         raise Refusal("it holds a closure that would see later rounds")
 
 

@@ -94,6 +94,7 @@ def _causes(journal: Path) -> list[Cause]:
     for entry in _entries(journal):
         if isinstance(fields := entry.get("cause"), dict):
             fields["variables"] = {name: as_seen(sort) for name, sort in fields.pop("sorts").items()}
-            cause = Cause(**fields | {"path": original_path(fields["path"]), "group": tuple(fields["group"])})
+            fields.update(path=original_path(fields["path"]), group=tuple(fields["group"]))
+            cause = Cause(**fields)
             causes.setdefault((cause.path, cause.line), cause)
     return sorted(causes.values())

@@ -1,5 +1,6 @@
 """Trying repairs at the causes' lines, and keeping those after which the compiler gives the eager results."""
 
+import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -94,16 +95,13 @@ def _repairs(session: Session, path: Path, cause: Cause) -> Iterator[Finding]:
     if not module:
         return
     scope = module.scope_at(cause.line)
-    code, inspection = (
-        Scene(session.facts(), scope, cause.variables),
-        Inspection(session.facts(), [], session.settings_of),
-    )
+    code = Scene(session.facts(), scope, cause.variables)
+    inspection = Inspection(session.facts(), [], session.settings_of)
     first, last = cause.group or (cause.line, cause.line)
     for pattern in RULE.patterns:
-        for node in code.nodes(*pattern.triggers):  # type: ignore[arg-type]
-            if any(
-                each.lineno <= last and first <= (each.end_lineno or 0) for each in [scope.statement_of(node) or node]
-            ):
+        for node in code.nodes(*(kind for kind in pattern.triggers if issubclass(kind, ast.AST))):
+            statement = scope.statement_of(node)
+            if statement and statement.lineno <= last and first <= (statement.end_lineno or 0):
                 cases = (Case(RULE, pattern, problem, scope, True) for problem in pattern.check(node, code))
                 yield from (finding for finding in map(inspection.finding, cases) if finding.patch)
 

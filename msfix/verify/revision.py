@@ -11,7 +11,7 @@ from ..errors import MsfixError
 def files_at(revision: str, folders: Iterable[Path]) -> dict[Path, bytes]:
     """The revision's content of each file that has changed or gone since. Neither the index nor the files change."""
     contents = {}
-    tops = {Path(os.fsdecode(top.removesuffix(b"\n"))) for folder in folders if (top := _top_of(folder))}
+    tops = {Path(os.fsdecode(line.removesuffix(b"\n"))) for line in map(_top_of, folders) if line}
     if not tops:
         raise MsfixError(f"--against {revision}: the files are in no git repository")
     for top in sorted(tops):

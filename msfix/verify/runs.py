@@ -173,7 +173,7 @@ def original_path(name: str) -> Path:
 
 
 def _reported(report: dict[str, Any], view: View) -> Run:
-    files, bypassed = set(), set()
+    files, bypassed = set[Path](), set[Path]()
     for name in report.pop("files", ()):
         is_in_view = view.overlaid or view.mirror.holds(name)
         (files if is_in_view else bypassed).add(original_path(name))

@@ -67,7 +67,8 @@ def _constructor(code: Proof, owner: ast.expr) -> tuple[Class, Function]:
     """The class, and the `__init__` at whose end the Cell `owner` is complete."""
     cls, root, field = code.owner, owner, ""
     while isinstance(root, ast.Attribute):
-        root, field = root.value, root.attr
+        field = root.attr
+        root = root.value
     if not cls or not code.scope.is_self(root):
         raise Refusal(f"{code.quote(owner)} is not kept on `self`")
     init = next((method for method in cls.methods if method.name == "__init__"), None)

@@ -61,6 +61,6 @@ class _Exported:
         self.net = net
 
 
-class _Loaded(framework.GraphCell):  # type: ignore[misc,name-defined]
+class _Loaded(framework.GraphCell):  # type: ignore[misc]
     def __call__(self, *inputs: Any) -> Any:
         return self.net(*inputs)

@@ -58,7 +58,7 @@ def runs_in_python(frame: FrameType) -> bool:
         return True
     if not frame.f_code.co_argcount or _package(frame) in ("mindspore", __package__):
         return False
-    owner = type(frame.f_locals.get(frame.f_code.co_varnames[0]))
+    owner: type = type(frame.f_locals.get(frame.f_code.co_varnames[0]))
     if frame.f_back and _package(frame.f_back) == "mindspore" and frame.f_code in _replaced_cell_methods(owner):
         return True
     return name not in vars(owner) and isinstance(getattr(owner, name, None), property)

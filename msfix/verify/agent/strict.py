@@ -61,9 +61,8 @@ class Exports:
             if number is not None and is_new and len(self._networks) < MAX_NETWORKS:
                 inputs = Shelf(is_bounded=False).put((args, options))
                 if _is_data(inputs):
-                    self._networks.append(
-                        Network(name, number, step, *inputs, self._keeper.keep(flattened(result), {}))
-                    )
+                    kept = self._keeper.keep(flattened(result), {})
+                    self._networks.append(Network(name, number, step, inputs[0], inputs[1], kept))
         self._outermost.clear()
 
     def save(self) -> None:

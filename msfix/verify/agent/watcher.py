@@ -122,6 +122,8 @@ class Watcher:
         def watched(*args: Any, **keywords: Any) -> Any:
             return self._step(Step(getattr(fn, "__name__", "a compiled function"), _identity(fn), fn, args, keywords))
 
+        target: Any = watched
+
         def unwatch() -> None:
             nonlocal target
             target = fn
@@ -130,7 +132,6 @@ class Watcher:
         def relay(*args: Any, **keywords: Any) -> Any:
             return target(*args, **keywords)
 
-        target = watched
         self._unwatchers.append(unwatch)
         relay.__name__ = getattr(fn, "__name__", relay.__name__)
         return relay

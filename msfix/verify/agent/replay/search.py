@@ -36,10 +36,10 @@ class Block:
 
 
 class Found(NamedTuple):
-    """The statements from `start` to `index` depart, and do not without the last."""
+    """The statements from `start` to `last` depart, and do not without the last."""
 
     start: int
-    index: int
+    last: int
     departure: Departure
 
 
@@ -77,10 +77,10 @@ class Search:
     def _search_range(self, block: Block, start: int, stop: int) -> bool:
         found = self._first_departure(block, start, stop) if start < stop else None
         if found:
-            self._search_range(block, start, found.index)  # The stages after the one that departed may depart earlier.
-            if not self._search_inside(block.call, block.ran[found.index]):
+            self._search_range(block, start, found.last)  # The stages after the one that departed may depart earlier.
+            if not self._search_inside(block.call, block.ran[found.last]):
                 self._blame(block, found)
-            self._search_range(block, found.index + 1, stop)
+            self._search_range(block, found.last + 1, stop)
         return bool(found)
 
     def _search_inside(self, call: Call, statement: Statement) -> bool:
@@ -99,22 +99,22 @@ class Search:
     def _narrow(self, block: Block, found: Found) -> Found:
         """Bisect. Where the compiler names a line, the statements before and up to that one are tried first."""
         low = found.start
-        while low < found.index:
-            named = [index for index in range(low, found.index + 1) if _names(found.departure, block, index)]
-            middle = min(named[0], found.index - 1) if named else (low + found.index) // 2
+        while low < found.last:
+            named = [index for index in range(low, found.last + 1) if _names(found.departure, block, index)]
+            middle = min(named[0], found.last - 1) if named else (low + found.last) // 2
             departure = self._try(block, found.start, middle + 1, found.departure.stage)
             if departure and departure.is_in_later_step <= found.departure.is_in_later_step:
-                found = found._replace(index=middle, departure=departure)
+                found = found._replace(last=middle, departure=departure)
             else:
                 low = middle + 1
         return found
 
     def _blame(self, block: Block, found: Found) -> None:
         """Note a statement in which nothing departs alone, or the smallest group of statements that ends with it."""
-        call, departure, stop = block.call, found.departure, found.index + 1
+        call, departure, stop = block.call, found.departure, found.last + 1
         first = _last_that(found.start, stop, lambda start: bool(self._try(block, start, stop, found.departure.stage)))
-        statement = block.ran[found.index]
-        if first == found.index:
+        statement = block.ran[found.last]
+        if first == found.last:
             line = self._line_never_run(block, found)
             place = (call.function.path, line) if line else self._place(call, statement, departure)
             self._note(call, *place, departure, statement)
@@ -126,10 +126,10 @@ class Search:
 
     def _line_never_run(self, block: Block, found: Found) -> int:
         """The first statement that did not run and without which the rest works, or 0."""
-        unused = block.never_run(found.index)
+        unused = block.never_run(found.last)
 
         def works_with(count: int) -> bool:
-            return not self._try(block, found.index, found.index + 1, found.departure.stage, unused[count:])
+            return not self._try(block, found.last, found.last + 1, found.departure.stage, unused[count:])
 
         return unused[_last_that(0, len(unused), works_with)].first if unused and works_with(0) else 0
 

@@ -45,7 +45,8 @@ class State:
         self._slots: list[Slots] = []
         self._lists: list[tuple[list[Any], list[Any]]] = []
         self._tensors: list[tuple[Any, Any]] = []
-        seen, queue = set(), list(self.roots)
+        seen: set[int] = set()
+        queue = list(self.roots)
         for label, value in queue:
             if is_literal(value):
                 self.leaves[label] = value
