@@ -1,6 +1,7 @@
 """The author's own code as pieces, with its layout and comments, and with some of its parts changed."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import dropwhile
 
@@ -12,6 +13,7 @@ from .pieces import Block, Changes, Draft, Expression, Hole, Piece, Statement
 from .precedence import Level, level_of, needed
 
 _HOLE = "_msfix_hole_{}"
+_SHOWS_ITS_CODE = re.compile(r"=\s*[}!:]")
 
 
 class Copier:
@@ -166,6 +168,9 @@ class Copier:
         text, (start, end) = self.source.text, self.source.span(node)
         if isinstance(node, ast.Name) and text[start:end] != node.id:
             raise Refusal(f"`{node.id}` stands in an f-string that spans lines")
+        strings = (each for each in self._scope.ancestors(node) if isinstance(each, ast.JoinedStr))
+        if any(_SHOWS_ITS_CODE.search(self.source.segment(each)) for each in strings):
+            raise Refusal("it would change the code that an f-string shows with `=`")
         if isinstance(parent, ast.Call) and node is not parent.func:
             if end == self.source.span(parent)[1]:  # In `f(a for a in b)` the parentheses are the call's too.
                 start, end = start + 1, end - 1

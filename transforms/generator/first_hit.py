@@ -41,7 +41,8 @@ def fix(stream: Stream, call: ast.Call, rewrite: Rewrite) -> None:
     defaults = call.args[1:] if builtin == "next" else [builtin == "all"]
     start = [statement for default in defaults for statement in rewrite.assignment([answer], default)]
     setup, run = expand(rewrite, stream, Consumer(take))
-    hoist(rewrite, call, setup + start + run, answer)
+    is_pure = rewrite.code.is_pure(stream.call, *call.args)
+    hoist(rewrite, call, setup + start + run, answer, pure=is_pure and not (stream.holder and stream.wrapper))
 
 
 PATTERN = Pattern(

@@ -20,7 +20,7 @@ _DISPLAYS = {"list": "[$items]", "tuple": "($items,)"}
 
 
 class Turns(NamedTuple):
-    """The consumer's code that may run between two values, and whether it may leave some untaken."""
+    """The consumer's code that may run before or between the values, and whether it may leave some untaken."""
 
     between: Sequence[ast.AST]
     stops_early: bool
@@ -63,12 +63,13 @@ def _cannot_tell(code: Survey, stream: Stream, values: list[ast.expr]) -> bool:
 
 def _turns(code: Survey, stream: Stream) -> Turns | None:
     """How the consumer takes the values one by one. None where a tuple would not serve it."""
-    terms = comprehension_over(code, stream)
+    terms, summing = comprehension_over(code, stream), builtin_over(code, stream, "sum")
     if isinstance(loop := stream.consumer, ast.For):
-        return Turns([loop.target, *loop.body], bool(jumps(loop.body, ast.Break) or within(loop.body, ast.Return)))
+        stops_early = bool(jumps(loop.body, ast.Break) or within(loop.body, ast.Return))
+        return Turns([loop.iter, loop.target, *loop.body], stops_early)
     is_lazy = not terms or isinstance(terms, ast.GeneratorExp)
-    if not is_lazy or builtin_over(code, stream, "sum") or takes_all(code, terms or stream.iterated):
-        return Turns([terms] if terms else [], stops_early=False)
+    if not is_lazy or summing or takes_all(code, terms or stream.iterated):
+        return Turns([summing or terms or stream.iterated], stops_early=False)
     return Turns(code.function.body, stops_early=True) if terms or code.builtin(stream.consumer) == "zip" else None
 
 
