@@ -39,7 +39,12 @@ def busy(put, tmp_path):
     for number in range(3):
         put(f"m{number}.py", cell("x = x + 1\n" * 20 + "return x") * 100 + "# padding\n" * 30_000)
     with subprocess.Popen(
-        [*COMMAND, "--jobs", "2", "."], cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        [*COMMAND, "--jobs", "2", "."],
+        cwd=tmp_path,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's background job ignores it.
     ) as run:
         children = Path(f"/proc/{run.pid}/task/{run.pid}/children")
         yield run, until(lambda: len(pids := children.read_text().split()) == 2 and [int(pid) for pid in pids])
