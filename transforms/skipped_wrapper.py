@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from msfix.analysis.code import Code
 from msfix.analysis.survey import Survey
-from msfix.graph.framework import TRANSFORMS
+from msfix.graph.framework import JIT, TRANSFORMS
 from msfix.graph.scopes import Function
 from msfix.rule import Pattern, Problem, Rule
 
@@ -35,7 +35,8 @@ def _value(code: Code, result: ast.expr) -> ast.expr | None:
 
 def _is_plain_call(code: Code, call: ast.Call) -> bool:
     given = [each.value if isinstance(each, ast.Starred | ast.keyword) else each for each in call.args + call.keywords]
-    if not isinstance(call.func, ast.Name) or not all(isinstance(each, ast.Name) for each in given):
+    is_compiling = isinstance(call.func, ast.Call) and code.external(call.func.func) in JIT
+    if not (is_compiling or isinstance(call.func, ast.Name)) or not all(isinstance(each, ast.Name) for each in given):
         return False
     bindings = (binding for each in given if isinstance(each, ast.Name) for binding in code.flow.reaching(each))
     return all(isinstance(each.node, ast.arg) for each in bindings)

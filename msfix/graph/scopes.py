@@ -260,7 +260,14 @@ class Scope:
         return [*self.names_spelled(word), *[node for node in self.nodes(ast.Attribute) if node.attr == word]]
 
     def names_spelled(self, word: str) -> list[ast.Name]:
-        return [node for node in self.nodes(ast.Name) if node.id == word]
+        return self._names.get(word, [])
+
+    @cached_property
+    def _names(self) -> dict[str, list[ast.Name]]:
+        found: dict[str, list[ast.Name]] = {}
+        for node in self.nodes(ast.Name):
+            found.setdefault(node.id, []).append(node)
+        return found
 
     def reads(self, name: str) -> list[tuple[ast.expr, ast.expr]]:
         """Each `a.name` and `getattr(a, "name")` of this scope, with its `a`."""

@@ -27,8 +27,6 @@ _NO_DRAWS = words("seed getstate setstate get_state set_state default_rng spawn"
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     name = last_name(call.func)
-    if "random" not in code.source.text and name not in _COUNTERPARTS:
-        return  # Spares resolving each call. A generator from another file is still found by its usual methods.
     is_draw = name.islower() and name not in _NO_DRAWS
     if is_draw and (_draws_from_module(code, call) or _draws_from_generator(code, call)):
         counterpart = _COUNTERPARTS.get(name, "a random operation of mindspore.ops")
