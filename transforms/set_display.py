@@ -46,7 +46,10 @@ def _sought(code: Proof, use: ast.expr) -> ast.expr:
 
 
 def _is_label(code: Proof, item: ast.expr) -> bool:
-    return code.proved(item).are(Kind.STRING, Kind.NONE) or code.external(item).rpartition(".")[2] in DTYPES
+    """NumPy's types are none: `np.float32` equals an array's dtype, and yet a set does not find it there."""
+    name = code.external(item)
+    is_dtype = name.startswith("mindspore.") and name.rpartition(".")[2] in DTYPES
+    return is_dtype or code.proved(item).are(Kind.STRING, Kind.NONE)
 
 
 PATTERN = Pattern(

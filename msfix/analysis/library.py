@@ -125,7 +125,8 @@ def function(name: str, given: Given, is_configured: bool = False) -> Values:
     if package == "math":
         return _MATH.get(last, UNKNOWN)
     if package == "numpy" and last in _ARRAY_MAKERS:
-        return Values(value._replace(type="ndarray", kind=Kind.OBJECT, shape=None) for value in _with_dtype(given))
+        shape = _empty_shape(given.first) if last in ("zeros", "ones", "empty", "full") else None
+        return Values(value._replace(type="ndarray", kind=Kind.OBJECT, shape=shape) for value in _with_dtype(given))
     if name == "collections.OrderedDict":
         return _builtin("dict", given)
     return _operation(catalog.find(name), name, given, is_configured) if framework.operation(name) else UNKNOWN
@@ -287,6 +288,15 @@ def _tensor(given: Given, type: str) -> Values:
     dtype = (found.pop() or "") if len(found) == 1 else ""
     details = min(leaves.basis, leaves.detail_basis)
     return Values([Value(Kind.TENSOR, dtype=dtype, shape=_shape_of(data), type=type, detail_basis=details)])
+
+
+def _empty_shape(sizes: Values) -> Shape | None:
+    """The shape of a new array, if it has no items. Others are left open, since NumPy can reshape them in place."""
+    match list(sizes):
+        case [Value(parts=tuple(parts))] if sizes.detail_basis == PROVED:
+            shape = tuple(int(each.constants[0]) if len(each) == len(each.constants) == 1 else None for each in parts)
+            return shape if 0 in shape else None
+    return None
 
 
 def _shape_of(data: Values) -> Shape | None:

@@ -2,7 +2,7 @@
 
 from msfix.rule import Rule
 
-from . import changing_length, changing_shape, mask_row, raise_under_tensor, unequal_sides
+from . import changing_length, changing_shape, empty_reduction, mask_row, raise_under_tensor, unequal_sides
 
 RULE = Rule(
     name="branch-join",
@@ -16,5 +16,6 @@ RULE = Rule(
         changing_length.PATTERN,
         raise_under_tensor.PATTERN,
         mask_row.PATTERN,
+        empty_reduction.PATTERN,
     ),
 )

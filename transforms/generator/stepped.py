@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msfix.analysis.control import jumps, names_bound, number, position, within
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
@@ -131,6 +132,8 @@ def _cursor(rewrite: Rewrite, inlining: Inlining, loop: ast.While | ast.For) -> 
         bounds = source.args
         if inner.builtin(source):
             bounds = [*bounds[:1], *bounds[2:]] if bounds[1:] else []
+            if bounds:
+                inner.require(bounds[0], Kind.INT)  # `range` makes an int of a Tensor.
         numbers = [number(each) for each in bounds]
         if source.keywords or None in numbers[1:] or names_bound(loop.target) & names_bound(loop.body):
             raise Refusal(f"msfix cannot follow how {inner.quote(source)} counts")

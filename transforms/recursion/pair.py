@@ -67,6 +67,9 @@ def _lowest_cases(code: Proof, recursion: Recursion, counter: str, move: ast.Bin
     upper, lower = case_of(highest), case_of(highest - 1)
     if not upper or not lower:
         raise Refusal("its base cases do not cover the two lowest counts")
+    lowest = min(end.bound for _, end in floors)
+    if not all(map(case_of, range(lowest, highest))):
+        raise Refusal("it calls itself for a count that lies between its base cases")
     if not is_integer(code, move.left) and not _suits_fractions([end for _, end in floors], highest):
         code.assume(f"This assumes that `{counter}` holds whole numbers.")
     return upper, lower

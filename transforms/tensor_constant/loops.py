@@ -138,16 +138,25 @@ def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, H
         if stride or (start and not _is_settled(code, loop, start)):
             raise Refusal("it reverses a range that has a step, or whose start could change")
         code.require(stop, Kind.INT, Kind.TENSOR)
-        first = rewrite.assignment([counter], counters.start(rewrite.plus(stop, -1), stop))
+        first = rewrite.assignment([counter], _first(counters, rewrite.plus(stop, -1), stop))
         return first, rewrite.operation(counter, ast.GtE(), start or 0), rewrite.operation(counter, ast.Sub(), 1)
     limit = stop if _is_settled(code, loop, stop) else rewrite.fresh("stop")
     first = [] if limit is stop else rewrite.assignment([limit], _kept(rewrite, loop, stop))
-    first += rewrite.assignment([counter], counters.start(start or 0, start))
+    first += rewrite.assignment([counter], _first(counters, start or 0, start))
     size = code.require_constant(stride) if stride else 1
     goes_on = rewrite.operation(counter, ast.Lt() if size > 0 else ast.Gt(), limit)
     if stride and number(stride) is None:
         return first, goes_on, rewrite.operation(counter, ast.Add(), stride)
     return first, goes_on, rewrite.operation(counter, ast.Add() if size > 0 else ast.Sub(), abs(size))
+
+
+def _first(counters: Counters, value: Hole, written: ast.expr | None) -> Hole:
+    """The counter's first value. `range` takes any Tensor of one element for a number, so its axes must go."""
+    rewrite, code = counters.rewrite, counters.code
+    if not written or code.likely(written).is_number or code.proved(written).rank == 0:
+        return counters.start(value, written)
+    scalar = rewrite.expression("mindspore.ops.cast($value, mindspore.int64).squeeze()", value=value)
+    return counters.guarded(scalar, value)
 
 
 def _is_settled(code: Proof, loop: ast.For, bound: ast.expr) -> bool:
