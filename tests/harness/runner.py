@@ -7,6 +7,7 @@ goes to answer.json beside it. The seconds are CPU time, so a busy machine gives
 
 import json
 import os
+import resource
 import signal
 import sys
 import time
@@ -17,6 +18,8 @@ import numpy
 
 # A program that waits for ever uses no CPU time. It is ended after this many times its seconds.
 PATIENCE = 30
+# An endless compile can fill the machine's memory before its seconds are up.
+BYTES_FOR_A_FORK = 6 << 30
 
 
 def plain(value):
@@ -77,6 +80,7 @@ def start(group):
     if child:
         return child
     try:
+        resource.setrlimit(resource.RLIMIT_DATA, (BYTES_FOR_A_FORK, BYTES_FOR_A_FORK))
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         for job in group:
