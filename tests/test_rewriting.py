@@ -196,3 +196,12 @@ def test_libcst_is_loaded_only_for_a_rewrite():
         f"import sys, msfix; assert not msfix.check({HEADER + '    return a'!r}); assert 'libcst' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_new_import_does_not_reach_another_file_through_a_star(cli, put):
+    layers = put("layers.py", HEADER + "    from math import e\n    return a * e\n")
+    put("train.py", "e = 5\nfrom layers import *\n")
+    assert "`e` has another meaning" in cli("--write", ".").out
+    put("train.py", "from math import e\nfrom layers import *\n")
+    cli("--write", ".")
+    assert "\nfrom math import e\n" in layers.read_text()

@@ -33,10 +33,10 @@ def fix(statement: ast.Delete, rewrite: Rewrite) -> None:
 
 
 def _local(code: Proof, name: ast.expr) -> ast.expr:
-    if isinstance(name, ast.Name) and name.id in code.scope.outer_names:
+    assert isinstance(name, ast.Name)
+    if name.id in code.scope.outer_names:
         raise Refusal(f"`{name.id}` belongs to another scope, which may test whether it exists")
-    if any(code.builtin(call) in ("locals", "vars", "dir") and not call.args for call in code.nodes(ast.Call)):
-        raise Refusal("the function lists its own variables, and would still find this one")
+    code.require_unprobed(name.id)
     return name
 
 
@@ -64,6 +64,8 @@ def _remaining(rewrite: Rewrite, items: ast.expr, index: ast.expr) -> Expression
         case ast.Slice(start, stop), _:
             return _outside(rewrite, items, start, stop)
         case _, None:
+            if not rewrite.code.proved(index).are(Kind.INT, Kind.TENSOR):
+                rewrite.code.assume(f"This assumes that {rewrite.code.quote(index)} is an int, and no slice.")
             return build("$items[:$at] + $items[$at:][1:]", at=index)
         case _, 0:
             return build("$items[1:]")

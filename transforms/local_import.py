@@ -23,12 +23,12 @@ def check(statement: Statement, code: Survey) -> Iterator[Problem]:
 
 
 def fix(statement: Statement, rewrite: Rewrite) -> None:
-    code, module = rewrite.code, rewrite.code.scope.module
+    code = rewrite.code
     present = {item for each in leading_imports(code.scope) for item in imports_in(each)}
     for item in imports_in(statement):
         scopes = (scope for scope in code.scope.enclosing() if scope.parent)
         bindings = (binding for scope in scopes for binding in scope.bindings.get(item.bound, ()))
-        if any(not isinstance(each.node, ast.alias) for each in bindings) or clashes(module, item):
+        if any(not isinstance(each.node, ast.alias) for each in bindings) or clashes(code, item):
             raise Refusal(f"`{item.bound}` has another meaning outside this statement")
         if not _is_harmless(code, statement, item):
             code.assume("The import then runs once, when the file loads, where it may be circular or missing.")

@@ -7,7 +7,6 @@ from functools import partial
 from msfix.analysis.code import Code
 from msfix.analysis.control import conditions_around, loops_around, position, simple_tests
 from msfix.analysis.loops import ending_tensor
-from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
@@ -90,18 +89,10 @@ def fix(name: str, uses: list[ast.Name], rewrite: Rewrite) -> None:
     code = rewrite.code
     bindings = list(dict.fromkeys(binding for use in uses for binding in code.flow.reaching(use)))
     statement = _place_before(code, [*(binding.node for binding in bindings), *uses])
-    _require_unnoticed(code, uses)
+    code.require_unprobed(name)
     if code.flow.before(statement, name):
         raise Refusal("an earlier value may still be needed")
     rewrite.insert_before(statement, rewrite.assignment([name], _first_value(rewrite, bindings, statement)))
-
-
-def _require_unnoticed(code: Proof, uses: list[ast.Name]) -> None:
-    """Refuse where working code may ask whether the name is bound."""
-    if any(isinstance(each, ast.Try) for use in uses for each in code.scope.ancestors(use)):
-        raise Refusal("a `try` may rely on the NameError")
-    if any(code.builtin(call) in ("locals", "vars", "dir") and not call.args for call in code.nodes(ast.Call)):
-        raise Refusal("the function lists its own variables, and would find this one too")
 
 
 def _first_value(rewrite: Rewrite, bindings: list[Binding], statement: ast.stmt) -> Hole:

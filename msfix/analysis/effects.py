@@ -193,6 +193,11 @@ def _properties(code: "Code", attribute: ast.Attribute) -> Iterator[Function]:
     for referent in code.facts.callees.referents(attribute, code.scope):
         if isinstance(referent, Function) and referent.is_decorated("property"):
             yield referent
+    for owner in code.resolve(attribute.value):
+        if isinstance(owner, Instance) and isinstance(cls := owner.maker, Class):
+            fallbacks = [each for each in code.names.attribute(owner, "__getattr__") if isinstance(each, Function)]
+            if fallbacks and not code.names.stores(cls, attribute.attr):
+                yield from fallbacks
 
 
 def _evaluated(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:

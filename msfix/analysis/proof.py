@@ -10,7 +10,7 @@ from ..graph.scopes import Binding, Function, Scope
 from .aliases import shared_at
 from .callees import outside_name
 from .code import Code
-from .control import position
+from .control import names_read, position, within
 from .effects import side_effect
 from .evidence import Basis, Evidence
 from .facts import Facts
@@ -122,6 +122,13 @@ class Proof(Code):
         if effect := side_effect(self, nodes, harmless):
             shown = effect.iter if isinstance(effect, ast.For | ast.comprehension) else effect
             raise Refusal(f"{self.quote(shown)} may have a side effect")
+
+    def require_unprobed(self, name: str) -> None:
+        """Refuse where working code may ask whether a variable is bound."""
+        if any(each.handlers and name in names_read(each.body) for each in within(self.scope.body, ast.Try)):
+            raise Refusal("a `try` may rely on the NameError")
+        if any(self.builtin(call) in ("locals", "vars", "dir") and not call.args for call in self.nodes(ast.Call)):
+            raise Refusal("the function lists its own variables, and would find this one too")
 
     def require_unshared(self, container: ast.expr) -> None:
         """Refuse unless only this variable can reach a list or dict, so that a changed copy may take its place."""

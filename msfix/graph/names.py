@@ -109,6 +109,16 @@ class Names(Classes):
     def _submodule(self, package: Module, name: str) -> Module | None:
         return self.project.imported(package, name, 1) if package.name == "__init__" else None
 
+    def star_imported(self, module: Module) -> list[Module]:
+        """The modules whose names `import *` brings into one, also by way of another."""
+        found = [module]
+        for each in found:
+            statements = (binding.statement for binding in each.bindings.get("*", ()))
+            stars = (star for star in statements if isinstance(star, ast.ImportFrom))
+            origins = (self.project.imported(each, star.module or "", star.level) for star in stars)
+            found += [origin for origin in origins if origin and origin not in found]
+        return found[1:]
+
     @remembered
     def _starred(self, module: Module, name: str) -> list[Referent]:
         for binding in reversed(module.bindings.get("*", [])):

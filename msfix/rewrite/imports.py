@@ -5,7 +5,9 @@ import builtins
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ..analysis.code import Code
 from ..analysis.control import within, without_docstring
+from ..graph.referents import External
 from ..graph.scopes import DEFINITIONS, Module, Scope, first_line
 from ..sources.text import Edit
 from . import lines
@@ -57,8 +59,24 @@ def leading_imports(scope: Scope) -> list[ImportStatement]:
     return [each for each in module.body if isinstance(each, ImportStatement) and each.lineno < limit]
 
 
-def clashes(module: Module, item: Import) -> bool:
-    """Whether a name that the top of the file would import has another meaning anywhere in it."""
+def clashes(code: Code, item: Import) -> bool:
+    """Whether a name that the top of the file would import has another meaning where it would then be seen."""
+    return _clashes_inside(code.scope.module, item) or _clashes_in_importer(code, item)
+
+
+def _clashes_in_importer(code: Code, item: Import) -> bool:
+    """`from module import *` hands the new name on, over one that the importer has."""
+    names, module = code.names, code.scope.module
+    if module.bindings.keys() & {item.bound, "__all__"}:
+        return False
+    for importer in names.project.importers(item.bound):
+        meanings = names.named(item.bound, importer) if module in names.star_imported(importer) else []
+        if any(each != External(item.meaning) for each in meanings):
+            return True
+    return False
+
+
+def _clashes_inside(module: Module, item: Import) -> bool:
     name = item.bound
     if hasattr(builtins, name) or any(not isinstance(each.node, ast.alias) for each in module.bindings.get(name, ())):
         return True

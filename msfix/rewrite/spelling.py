@@ -46,7 +46,7 @@ def spell(code: Code, path: str) -> tuple[str, Import | None]:
 def _is_free(code: Code, item: Import) -> bool:
     module = code.scope.module
     is_local = any(binding.scope is not module for binding in code.scope.lookup(item.bound))
-    return not is_local and not code.facts.kept(item, module, lambda: clashes(module, item))
+    return not is_local and not code.facts.kept(item, module, lambda: clashes(code, item))
 
 
 def _spellings(code: Code, path: str) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """A local variable in place of an attribute."""
 
+import ast
+
 from msfix.analysis.proof import Proof
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
@@ -9,6 +11,9 @@ from .attributes import Written, reads_elsewhere
 
 def use_variable(attribute: Written, rewrite: Rewrite) -> str:
     _require_sole_writer(rewrite.code, attribute)
+    if _may_be_set_by_name(rewrite.code, attribute):
+        # Assigning to a Parameter sets its data, and a read then gives the Parameter.
+        rewrite.code.assume(f"This assumes that {rewrite.code.quote(attribute.stores[0])} is no Parameter.")
     bare = attribute.name.strip("_")
     name = rewrite.fresh(bare if bare.isidentifier() else "value", f"new_{bare}")
     for mention in attribute.stores + attribute.reads:
@@ -30,6 +35,13 @@ def _require_sole_writer(code: Proof, attribute: Written) -> None:
             raise Refusal(f"`{store.scope.qualified_name}` assigns it too")
     if code.graph.is_recursive(code.function):
         raise Refusal("an inner call of this method assigns it too")
+
+
+def _may_be_set_by_name(code: Proof, attribute: Written) -> bool:
+    """Whether `setattr` with a computed name, or `insert_param_to_cell`, may have made the attribute."""
+    is_computed = any(isinstance(each.node, ast.Call) for each in code.names.stores(attribute.cell, attribute.name))
+    family = code.names.family(attribute.cell)
+    return is_computed or any(any(cls.scopes_mentioning("insert_param_to_cell")) for cls in family)
 
 
 def require_no_other_reader(code: Proof, attribute: Written) -> None:

@@ -1,7 +1,7 @@
 """`reversed(items)` becomes `items[::-1]` or an index that counts down, as a reversed range does."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from msfix.analysis.callees import SEQUENTIAL
@@ -54,8 +54,8 @@ def fix(call: ast.Call, may_compile: bool, rewrite: Rewrite) -> None:
     if isinstance(items, ast.Call) and code.builtin(items) == "range":
         return _count_down(call, items, rewrite)
     found = code.proved(items)
-    if isinstance(user, ast.For) and not found.is_a("tuple"):
-        _require_unchanged(code, items, user)
+    if isinstance(user, ast.For | ast.comprehension) and not found.is_a("tuple"):
+        _require_unchanged(code, items, _each_round(code, user))
     # A slice of a CellList renames its Parameters, and graph mode cannot slice an empty sequence.
     is_plain = found.is_a("list", "tuple") and not code.is_cell(items)
     are_layers = all(made_by(each) in _LAYER_LISTS for each in code.resolve(items))
@@ -92,18 +92,25 @@ def _count_down(call: ast.Call, counted: ast.Call, rewrite: Rewrite) -> None:
     rewrite.replace(call, "$range($first, $end, -1)", range=counted.func, first=first, end=end)
 
 
-def _require_unchanged(code: Proof, items: ast.expr, loop: ast.For) -> None:
+def _each_round(code: Code, loop: ast.For | ast.comprehension) -> Sequence[ast.AST]:
+    """The code that runs between two items."""
+    if isinstance(loop, ast.For):
+        return loop.body
+    return [*loop.ifs, *(each for each in ast.iter_child_nodes(code.parent(loop)) if each is not loop)]
+
+
+def _require_unchanged(code: Proof, items: ast.expr, body: Sequence[ast.AST]) -> None:
     """The slice is a copy, which misses what the loop does to the list."""
     if not isinstance(items, ast.Name):
         is_fixed = isinstance(items, ast.List | ast.ListComp) or code.is_cell(items)
-        if not is_fixed and not code.is_pure(*loop.body):
+        if not is_fixed and not code.is_pure(*body):
             code.assume(f"This assumes that the loop does not change {code.quote(items)}.")
         return
-    for use in (name for name in within(loop.body, ast.Name) if name.id == items.id):
+    for use in (name for name in within(body, ast.Name) if name.id == items.id):
         user = code.parent(use)
         if not (isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load)) and code.builtin(user) != "len":
             raise Refusal(f"the loop may change `{items.id}`")
-    if not code.is_pure(*loop.body):
+    if not code.is_pure(*body):
         code.require_unshared(items)
 
 

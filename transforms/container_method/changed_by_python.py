@@ -53,6 +53,8 @@ def fix(call: ast.Call, items: ast.expr, method: str, rewrite: Rewrite) -> None:
         raise Refusal("it has a `*` or a `:=` among its arguments")
     if names_read(items) & names_read(call.args):
         code.require_pure(*call.args)
+        if method == "extend" and not all(code.proved(each).is_a("list", "tuple") for each in call.args):
+            raise Refusal(f"its argument may read {code.quote(items)} while that grows")
     replace = partial(rewrite.replace, statement, items=items)
     match statement, method, call.args:
         case ast.Assign() | ast.AnnAssign() | ast.Expr(), "pop", [] | [_]:
