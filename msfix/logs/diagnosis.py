@@ -75,7 +75,8 @@ def diagnose(failure: Failure, files: dict[Path, Settings], contents: Mapping[Pa
     tasks = [replace(task, contents=contents) for task in plan(files, fix=False) if not here or here in task.files]
     searches = [Search(task, diagnosis.place, stack, diagnosis.library) for task in tasks]
     _conclude(diagnosis, searches, found)
-    if not diagnosis.findings and not (here and diagnosis.place and diagnosis.place.compiled):
+    # Where the code is at hand and has no such finding, the message alone is no evidence.
+    if not diagnosis.findings and not here:
         diagnosis.rule = _only(["library-call"] if diagnosis.library else diagnosis.possible_rules)
     return diagnosis
 

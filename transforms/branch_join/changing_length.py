@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from msfix.analysis.joins import JOIN_MESSAGES
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
-from msfix.compilers import Compiler
 from msfix.rule import Pattern, Problem
 
 _RESIZING = ("append", "extend", "insert", "pop", "remove", "clear")
@@ -19,9 +18,8 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     test = next(code.tensor_tests_around(call), None)
     if test and code.likely(method.value).are(Kind.SEQUENCE) and not _is_made_under(code, method.value, test):
         message = f"The length of {code.quote(method.value)} depends on {code.quote(test)}.{code.assumption(test)}"
-        # Only some uses of such a list fail, but 1.9 lets none grow in a loop.
-        is_certain = isinstance(code.parent(test), ast.While) and code.likely(test).is_surely_tensor
-        yield Problem(call, message, fails=Compiler.V1_9, certain=is_certain, warns=Compiler.ALL)
+        # Only some uses of such a list fail.
+        yield Problem(call, message, certain=False)
 
 
 def _is_made_under(code: Survey, items: ast.expr, test: ast.expr) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msfix import catalog
 from msfix.analysis.interpreter import LIMITS
 from msfix.analysis.survey import Survey
+from msfix.compilers import Compiler
 from msfix.rule import Pattern, Problem
 
 # The rules host-call and cell-in-graph repair these.
@@ -15,7 +16,10 @@ _REPAIRED_ELSEWHERE = ("get_context", "get_parameters", "trainable_params", "unt
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     name = _name(code, call)
     if (fails := catalog.forbidden(name)) and not name.endswith(_REPAIRED_ELSEWHERE) and not _is_in_limit(code, call):
-        yield Problem(call, f"MindSpore bars `{name.removeprefix('mindspore.')}` from graph code.", fails=fails)
+        # 1.9 has no list. It follows the functions that 2.0 bars, and mostly fails inside them.
+        warns = Compiler.V1_9 if Compiler.V2_0 in fails else Compiler(0)
+        message = f"MindSpore bars `{name.removeprefix('mindspore.')}` from graph code."
+        yield Problem(call, message, fails=fails, warns=warns)
 
 
 def _name(code: Survey, call: ast.Call) -> str:

@@ -13,6 +13,7 @@ from functools import partial
 from msfix.analysis.callees import outside_name
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
+from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Site
 from msfix.rewrite.editor import Rewrite
@@ -32,6 +33,17 @@ _SCATTERED = """
     $result = mindspore.ops.tensor_scatter_add($table, $indices, $updates)
     $store
 """
+# 2.5 has no gradient through a value that was read from a Parameter before its update. So the update comes first, and
+# zeros that carry the gradient are added to the new table. An infinite update would make them NaN.
+_UPDATED_FIRST = """
+    $preparation
+    $places = $indices
+    $change = $updates
+    mindspore.ops.scatter_nd_add($table, $places, $change)
+    $zeros = $change - mindspore.ops.stop_gradient($change)
+    $zeros = mindspore.ops.where(mindspore.ops.isfinite($zeros), $zeros, mindspore.ops.zeros_like($zeros))
+    $result = mindspore.ops.tensor_scatter_add($table, $places, $zeros)
+"""
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
@@ -42,17 +54,18 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
         return
     name = f"Scatter{'Nd' if operator['nd'] else ''}{operator['verb'].title()}"
     cost = " The rewrite copies the whole table on each call." if operator["verb"].lower() in ("add", "sub") else ""
+    repair = partial(fix, call, code.target)
     if is_differentiated(code):
-        yield Problem(call, f"{name} has no gradient, and its result is differentiated.{cost}", partial(fix, call))
+        yield Problem(call, f"{name} has no gradient, and its result is differentiated.{cost}", repair)
     elif is_only_run_forward(code):
         advice = f"Nothing in the given files differentiates it, so it is left alone.{cost}"
         yield Problem(call, f"{name} has no gradient, which training would need.", advice=advice, certain=False)
     else:
         message = f"{name} has no gradient, so this fails once the network is trained.{cost}"
-        yield Problem(call, message, partial(fix, call), certain=False)
+        yield Problem(call, message, repair, certain=False)
 
 
-def fix(call: ast.Call, rewrite: Rewrite) -> None:
+def fix(call: ast.Call, target: Compiler, rewrite: Rewrite) -> None:
     code = rewrite.code
     operator = _SCATTER.fullmatch(code.require_external(call))
     assert operator
@@ -64,8 +77,9 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
     preparation, places, rows = _as_rows(rewrite, table, indices, updates, is_nd=bool(operator["nd"]))
     result = result_name(rewrite, call, "updated", "scattered")
     store = rewrite.statements("mindspore.ops.assign($table, $result)", table=table, result=result)
+    is_updated_first = Compiler.V2_5 in target and not is_scratch(code, table)
     scattered = rewrite.statements(
-        _SCATTERED,
+        _UPDATED_FIRST if is_updated_first else _SCATTERED,
         preparation=preparation,
         result=result,
         table=table,
@@ -73,6 +87,7 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
         # tensor_scatter_sub is deprecated.
         updates=rewrite.expression("-$rows", rows=rows) if verb == "Sub" else rows,
         store=[] if is_scratch(code, table) else store,
+        **{name: rewrite.fresh(name) for name in ("places", "change", "zeros") if is_updated_first},
     )
     hoist(rewrite, call, scattered, result, pure=False)
     _remove_stored_operator(rewrite, call.func)

@@ -8,7 +8,8 @@ RULE = Rule(
     name="unpacking",
     summary="`*` or `**` in a display or a target, and `dict(key=value)`",
     explanation="`{**d}` is mistranslated by every version. Old versions have no `*` in a display or a target, and do "
-    "not unpack into `[a, b]`. `dict(key=value)` needs the Python interpreter. `*` and `**` in a call are fine.",
+    "not unpack into `[a, b]`. 2.5 silently gives 0 for each Tensor that such a `*` unpacks. `dict(key=value)` needs "
+    "the Python interpreter. `*` and `**` in a call are fine.",
     symptom="Unsupported expression 'Starred'.",
     patterns=(
         starred_item.PATTERN,

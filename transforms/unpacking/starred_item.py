@@ -6,16 +6,17 @@ from functools import partial
 from itertools import groupby
 
 from msfix.analysis.survey import Survey
-from msfix.compilers import until
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Expression
 from msfix.rule import Pattern, Problem
+
+from .stars import REJECTS, ZEROES, star_problem
 
 
 def check(star: ast.Starred, code: Survey) -> Iterator[Problem]:
     display = code.parent(star)
     if isinstance(display, ast.Tuple | ast.List) and isinstance(display.ctx, ast.Load):
-        yield Problem(display, "This version does not support `*` here.", partial(fix, display))
+        yield star_problem(display, code.likely(star.value), partial(fix, display))
 
 
 def fix(display: ast.Tuple | ast.List, rewrite: Rewrite) -> None:
@@ -38,6 +39,7 @@ PATTERN = Pattern(
     triggers=(ast.Starred,),
     check=check,
     advice="Join the parts with `+`.",
-    fails=until("2.2"),
+    fails=REJECTS,
+    warns=ZEROES,
     messages=("Unsupported expression 'Starred'",),
 )

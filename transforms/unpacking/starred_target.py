@@ -8,17 +8,20 @@ from msfix.analysis.control import names_bound, names_read, within
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
-from msfix.compilers import until
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Block, Hole
 from msfix.rule import Pattern, Problem
 
+from .stars import REJECTS, ZEROES, star_problem
+
 
 def check(star: ast.Starred, code: Survey) -> Iterator[Problem]:
     target = code.parent(star)
     if isinstance(target, ast.Tuple | ast.List) and isinstance(target.ctx, ast.Store):
-        yield Problem(target, "This version does not support `*` here.", partial(fix, target, star))
+        statement = code.parent(target)
+        items = code.likely(statement.value) if isinstance(statement, ast.Assign) else None
+        yield star_problem(target, items, partial(fix, target, star))
 
 
 def fix(target: ast.Tuple | ast.List, star: ast.Starred, rewrite: Rewrite) -> None:
@@ -66,6 +69,7 @@ PATTERN = Pattern(
     triggers=(ast.Starred,),
     check=check,
     advice="Index and slice the sequence.",
-    fails=until("2.2"),
+    fails=REJECTS,
+    warns=ZEROES,
     messages=("but got <class 'ast.Starred'>", "Unsupported expression 'Starred'"),
 )
