@@ -6,7 +6,8 @@ from typing import Self, TypeVar
 
 from ..errors import Refusal
 from ..graph.calls import Call
-from ..graph.scopes import Binding, Function, Scope
+from ..graph.framework import OPERATOR_METHODS
+from ..graph.scopes import Binding, Function, Scope, Site
 from .aliases import shared_at
 from .callees import outside_name
 from .code import Code
@@ -98,6 +99,8 @@ class Proof(Code):
     def require_callee(self, call: ast.Call) -> Function:
         """The one function that a call runs, which nothing in sight replaces."""
         if function := self.callee(call):
+            if site := self.names.project.replacement_by_text(function.name):
+                self.assume(f"This assumes that the call at {_place(site)} does not replace `{function.name}`.")
             return function
         if any(isinstance(each, Function) for each in self.callees(call)):
             raise Refusal(f"other code may replace or wrap {self.quote(call.func)}")
@@ -110,11 +113,17 @@ class Proof(Code):
             raise Refusal(f"{self.quote(call.func)} may be another function")
         return names.pop()
 
+    def rely_on_builtin(self, operator: ast.operator) -> None:
+        """Make a fix unsafe that spells a Tensor's operator another way, where the project has assigned its method."""
+        plain = OPERATOR_METHODS[type(operator)]
+        for name in (plain, plain.replace("__", "__i", 1)):
+            if self.names.replacements("mindspore.Tensor", name):
+                self.assume(f"This assumes that the project's `Tensor.{name}` does what the built-in one does.")
+
     def require_callers(self, function: Function) -> list[Call]:
         """All calls of a function. Refuse if it is handed to code that msfix cannot follow."""
         if site := self.graph.callers.escapes(function):
-            place = f"{site.scope.module.path.name}, line {position(site.node)[0]}"
-            raise Refusal(f"`{function.name}` may have callers that msfix cannot see ({place})")
+            raise Refusal(f"`{function.name}` may have callers that msfix cannot see ({_place(site)})")
         return self.graph.callers.of(function)
 
     def require_pure(self, *nodes: ast.AST, harmless: Iterable[Scope] = ()) -> None:
@@ -135,6 +144,10 @@ class Proof(Code):
         if shared := shared_at(self, container):
             line = position(shared)[0]
             raise Refusal(f"other code may hold {self.quote(container)} (line {line}) and would miss the change")
+
+
+def _place(site: Site) -> str:
+    return f"{site.scope.module.path.name}, line {position(site.node)[0]}"
 
 
 def _add(sentences: list[str], sentence: str) -> None:

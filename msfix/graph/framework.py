@@ -1,5 +1,6 @@
 """What msfix knows of MindSpore's own names."""
 
+import ast
 import re
 
 
@@ -90,6 +91,29 @@ _CELL_PACKAGES = tuple(
 _NOT_A_CELL = re.compile(
     r".*\.(Metric|Accuracy|Loss|EvaluationBase|AutoBoost|GradientFreeze|OptimizerProcess|ParameterProcess)$"
 )
+OPERATOR_METHODS: dict[type, str] = {
+    ast.Add: "__add__",
+    ast.Sub: "__sub__",
+    ast.Mult: "__mul__",
+    ast.Div: "__truediv__",
+    ast.FloorDiv: "__floordiv__",
+    ast.Mod: "__mod__",
+    ast.Pow: "__pow__",
+    ast.MatMult: "__matmul__",
+    ast.BitAnd: "__and__",
+    ast.BitOr: "__or__",
+    ast.BitXor: "__xor__",
+    ast.USub: "__neg__",
+    ast.Invert: "__invert__",
+    ast.Eq: "__eq__",
+    ast.NotEq: "__ne__",
+    ast.Lt: "__lt__",
+    ast.LtE: "__le__",
+    ast.Gt: "__gt__",
+    ast.GtE: "__ge__",
+    ast.In: "__contains__",
+    ast.NotIn: "__contains__",
+}
 
 
 def canonical(path: str) -> str:

@@ -23,6 +23,7 @@ class Role(IntEnum):
     IMPORTED = auto()  # from m import name
     READ = auto()  # a.name, where `a` is not the `self` of a method
     STORED = auto()  # a.name = ..., likewise
+    PATCHED = auto()  # patch("m.name"), type("A", bases, {"name": ...}), always under ANY
 
 
 Key = tuple[Role, str]
@@ -38,6 +39,8 @@ _DEFINED = re.compile(r"def[\s\\]+(\w+)")
 _BASES = re.compile(r"class(?<!\wclass)[\s\\]+\w+[\s\\]*(?:\[[^:]*\])?\(([^:]*)")
 _IMPORTED = re.compile(r"import(?<!\wimport)\b[ \t]*(\([^)]*|(?:[^\n\\]|\\\n)*)")
 _BY_NAME = re.compile(r"""etattr(?<=[gs]etattr)\s*\((?:\s*[\w.]+\s*,\s*["'](\w+)["']\s*[,)])?""")
+_PATCH = re.compile(r"patch(?<!\wpatch)(?:\.object)?\s*\(")
+_NEW_TYPE = re.compile(r"type(?<![\w.]type)\s*\([^()]*,\s*\(")
 _DOT = r"\.[\s\\]*+"
 _NOT_OWN_DOT = r"\.(?<![^\w.]self\.)[\s\\]*+"
 _STORE = r"""(\w++)(?=[ \t\\)\]]*+(?:
@@ -80,6 +83,7 @@ def _uses(code: str) -> Iterator[tuple[Role, list[str]]]:
     yield Role.STORED, _STORES[self_is_own].findall(code)
     yield Role.STORED, _WORD.findall(" ".join(_DELETED.findall(code) + _MANAGED.findall(code)))
     yield Role.STORED, by_name if "setattr" in code else []
+    yield Role.PATCHED, [ANY] if _PATCH.search(code) or _NEW_TYPE.search(code) else []
 
 
 class Index:

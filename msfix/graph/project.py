@@ -109,9 +109,24 @@ class Project:
         calls = (call for module in self.modules(role, ANY) for word in words for call in module.calls_of(word))
         return [call for call in calls if not _names_its_attribute(call.node)]
 
+    def replacement_by_text(self, name: str) -> Site | None:
+        """A `patch("m.name")`, `patch.object(a, "name")` or `type("A", bases, {"name": ...})` in the given files."""
+        modules = self.modules(Role.PATCHED, ANY)
+        calls = (call for module in modules for word in ("patch", "object", "type") for call in module.calls_of(word))
+        return next((call for call in calls if name in _words_given(call.node)), None)
+
     @property
     def sources(self) -> list[Source]:
         return list(map(self.store.source, self.given))
+
+
+def _words_given(call: ast.AST) -> set[str]:
+    """A call's keywords, and the last part of each dotted string among its arguments."""
+    nodes = list(ast.walk(call))
+    texts = (each.value for each in nodes if isinstance(each, ast.Constant) and isinstance(each.value, str))
+    return {text.rpartition(".")[2] for text in texts} | {
+        each.arg or "" for each in nodes if isinstance(each, ast.keyword)
+    }
 
 
 def _names_its_attribute(call: ast.AST) -> bool:

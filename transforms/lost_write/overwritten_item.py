@@ -43,6 +43,7 @@ def fix(update: ast.AugAssign, item: ast.Subscript, rewrite: Rewrite) -> None:
     code = rewrite.code
     if not code.require(item.value, Kind.SEQUENCE, Kind.DICT).item().are(Kind.TENSOR, *NUMBERS):
         code.assume(f"This assumes that {code.quote(item)} is a Tensor or a number.")
+    code.rely_on_builtin(update.op)
     code.require_pure(item.slice)
     if not code.is_stable(item.slice):
         code.require_pure(update.value)  # The index is now evaluated again, after the value.

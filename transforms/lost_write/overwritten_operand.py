@@ -111,6 +111,7 @@ def _other_holder(code: Survey, name: ast.Name, update: ast.AugAssign) -> tuple[
 
 def fix(update: ast.AugAssign, target: ast.Name, rewrite: Rewrite) -> None:
     rewrite.code.require(target, Kind.TENSOR, *NUMBERS)
+    rewrite.code.rely_on_builtin(update.op)
     rewrite.replace(update, rewrite.assignment([target], rewrite.operation(target, update.op, update.value)))
 
 

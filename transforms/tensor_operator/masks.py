@@ -27,6 +27,7 @@ def check(node: ast.BinOp, code: Survey) -> Iterator[Problem]:
 def fix(node: ast.BinOp, rewrite: Rewrite) -> None:
     for side in (node.left, node.right):
         rewrite.code.require_dtype(side)
+    rewrite.code.rely_on_builtin(node.op)
     rewrite.replace(node, _FORMS[type(node.op)], left=node.left, right=node.right)
 
 

@@ -19,6 +19,7 @@ def check(node: ast.BinOp, code: Survey) -> Iterator[Problem]:
 def fix(node: ast.BinOp, rewrite: Rewrite) -> None:
     for side in (node.left, node.right):
         rewrite.code.require(side, Kind.TENSOR)
+    rewrite.code.rely_on_builtin(node.op)
     rewrite.replace(node, "mindspore.ops.matmul($left, $right)", left=node.left, right=node.right)
 
 
