@@ -124,9 +124,8 @@ def _words_given(call: ast.AST) -> set[str]:
     """A call's keywords, and the last part of each dotted string among its arguments."""
     nodes = list(ast.walk(call))
     texts = (each.value for each in nodes if isinstance(each, ast.Constant) and isinstance(each.value, str))
-    return {text.rpartition(".")[2] for text in texts} | {
-        each.arg or "" for each in nodes if isinstance(each, ast.keyword)
-    }
+    keywords = {each.arg or "" for each in nodes if isinstance(each, ast.keyword)}
+    return keywords | {text.rpartition(".")[2] for text in texts}
 
 
 def _names_its_attribute(call: ast.AST) -> bool:

@@ -1,6 +1,7 @@
 """`pop`, `insert`, `extend` and `reverse` on a list of Tensors become a new list.
 
 New versions leave these four to Python. The values are right, and nothing that the list holds has a gradient any more.
+A list of constants is made only once, so that each call pops from what the last one has left.
 """
 
 import ast
@@ -32,6 +33,14 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
             if is_computed(code, name) and (loses_gradient(code, call) or _is_used_later(code, call, name)):
                 message = f"Python runs this `{method}`, which silently zeroes the gradient of all in `{name.id}`."
                 yield Problem(call, message, partial(fix, call, items, method))
+            elif method == "pop" and not isinstance(code.parent(call), ast.Expr) and _is_made_once(code, name):
+                message = f"Graph mode makes `{name.id}` only once, so each call silently pops another item."
+                yield Problem(call, message, partial(fix, call, items, method))
+
+
+def _is_made_once(code: Survey, name: ast.Name) -> bool:
+    is_literal = any(isinstance(each.value, ast.List | ast.BinOp | ast.Subscript) for each in code.flow.reaching(name))
+    return is_literal and code.likely(name).is_a("list") and not is_computed(code, name)
 
 
 def _shows_tensor(values: Values) -> bool:
