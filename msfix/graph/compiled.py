@@ -14,7 +14,7 @@ from .tracing import Origin, Tracer
 
 _NONE = Compiler(0)
 # Older compilers hand the call of a plain object to Python.
-_PLAIN_CALLS = since("2.10")
+PLAIN_CALLS = since("2.8")
 _REFLECTIVE = ("super", "getattr")
 
 
@@ -128,7 +128,7 @@ class Compilation:
             self.names.decorators(cls)
         )
         found = [each for method in methods for each in self.of_value(method)]
-        return _limited(found, Compiler.ALL if is_declared else _PLAIN_CALLS)
+        return _limited(found, Compiler.ALL if is_declared else PLAIN_CALLS)
 
     def _registered(self, registry: Referent, scope: Scope) -> Iterator[Function]:
         for function in map(scope.child, scope.definitions):

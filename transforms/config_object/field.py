@@ -10,33 +10,20 @@ from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.classes import class_of
-from msfix.graph.framework import COMPILED_CLASSES
-from msfix.graph.referents import Instance, Referent, made_by
 from msfix.graph.scopes import Class, Function, last_name
 from msfix.rewrite.editor import Rewrite
-from msfix.rule import Pattern, Problem, Rule
+from msfix.rule import Pattern, Problem
 
-_NAMESPACES = {"argparse.Namespace", "types.SimpleNamespace"}
+from .plain import is_from_outside, is_plain_object
 
 
 def check(field: ast.Attribute, code: Survey) -> Iterator[Problem]:
     holder = field.value
-    is_global = isinstance(holder, ast.Name) and holder.id not in code.scope.bindings
-    is_own = isinstance(holder, ast.Attribute) and code.scope.is_self(holder.value)
-    if not isinstance(field.ctx, ast.Load) or not (is_global or is_own) or code.call_of(field):
+    if not isinstance(field.ctx, ast.Load) or not is_from_outside(code, holder) or code.call_of(field):
         return
-    if any(_is_plain_object(code, each) for each, _ in code.graph.tracer.traced(code.resolve(holder))):
+    if any(is_plain_object(code, each) for each, _ in code.graph.tracer.traced(code.resolve(holder))):
         message = f"This version rejects a field of the plain object {code.quote(holder)}, or silently misreads it."
         yield Problem(field, message, partial(fix, field))
-
-
-def _is_plain_object(code: Survey, referent: Referent) -> bool:
-    if isinstance(referent, Class):
-        return any(base.startswith("enum.") for base in code.names.framework_bases(referent))
-    if not isinstance(referent, Instance) or not isinstance(cls := referent.maker, Class):
-        return made_by(referent) in _NAMESPACES
-    is_plain = set(code.names.framework_bases(cls)) <= {"builtins.object"}
-    return is_plain and COMPILED_CLASSES.isdisjoint(code.names.decorators(cls)) and bool(referent.call)
 
 
 def fix(field: ast.Attribute, rewrite: Rewrite) -> None:
@@ -86,12 +73,4 @@ PATTERN = Pattern(
     advice="Copy the field to an attribute of the Cell in `__init__`.",
     fails=Compiler.OLD,
     messages=("(Do not support|Not supported|Can not) (to )?get attribute", "types are <.*External"),
-)
-RULE = Rule(
-    name="config-object",
-    summary="a field of a plain Python object, read in graph code",
-    explanation="Old compilers read attributes only from Cells and from classes marked with `ms_class` or `jit_class`. "
-    "On 2.0 a flag of any other object silently counts as false.",
-    symptom="Do not support to get attribute from <class 'Config'> object",
-    patterns=(PATTERN,),
 )
