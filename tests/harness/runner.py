@@ -111,7 +111,8 @@ def main():
             running[start(group)] = group
             continue
         child, status = os.wait()
-        left = jobs_left(running.pop(child), status)
+        # The import of MindSpore 1.9 leaves children of its own.
+        left = jobs_left(running.pop(child, []), status)
         if left:
             waiting.append(left)
 

@@ -2,7 +2,7 @@
 
 from msfix.rule import Rule
 
-from . import deep_count, mutual, tensor_depth
+from . import deep_count, mutual, namesake, tensor_depth
 
 RULE = Rule(
     name="recursion",
@@ -13,7 +13,7 @@ RULE = Rule(
     "Where no such loop exists, a method that calls itself once on each level gets an inner function, which compiles. "
     "Shallow recursion on Python ints, and recursion over a nested structure, compile as they are.",
     symptom="Exceed function call depth limit 1000",
-    patterns=(tensor_depth.PATTERN, deep_count.PATTERN, mutual.PATTERN),
+    patterns=(tensor_depth.PATTERN, deep_count.PATTERN, mutual.PATTERN, namesake.PATTERN),
     every_target=True,
     order=30,
     one_at_a_time=True,
