@@ -12,14 +12,19 @@ MESSAGES = ("Exceed function call depth limit",)
 
 
 def own_calls(code: Code) -> list[ast.Call]:
-    """The calls of this function on the same object. Recursion over a structure is left out: that compiles."""
+    """The calls of this function, unless it recurses over a structure, whose depth the compiler knows."""
+    own = all_own_calls(code)
+    return [] if any(_walks_a_structure(code, call, deciding_tests(code, own)) for call in own) else own
+
+
+def all_own_calls(code: Code) -> list[ast.Call]:
+    """The calls of this function on the same object."""
     function = code.function
     calls = [code.call_of(node) for node, callee in code.graph.uses[function] if callee is function]
     if function.name == "construct" and function.receiver:
         calls += [call for call in code.nodes(ast.Call) if function.is_receiver(call.func)]
     same = (call for call in dict.fromkeys(calls) if call and _is_on_same_object(code, call.func))
-    own = [call for call in same if code.callee(call) in (function, None)]
-    return [] if any(_walks_a_structure(code, call, deciding_tests(code, own)) for call in own) else own
+    return [call for call in same if code.callee(call) in (function, None)]
 
 
 def deciding_tests(code: Code, calls: list[ast.Call]) -> list[ast.expr]:

@@ -1,9 +1,11 @@
 """Where no loop exists, a method's recursion moves into an inner function, which graph mode compiles.
 
-It does so only with one call on each path, and with no branch that uses the call's result.
+Where a Tensor decides the depth, it does so only with one call on each path, and with no branch that uses the
+call's result.
 """
 
 import ast
+from collections.abc import Iterable
 
 from msfix.analysis.aliases import access_path, origins
 from msfix.analysis.control import always_leaves, loops_around, names_bound, names_read, within, without_docstring
@@ -35,12 +37,8 @@ TEST_FIRST = """
 _BRANCHES = (ast.If, ast.IfExp, ast.While, ast.BoolOp, *COMPREHENSIONS)
 
 
-def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
+def write_for_tensor_depth(rewrite: Rewrite, calls: list[ast.Call]) -> None:
     code, function = rewrite.code, rewrite.code.function
-    if function.node.args.vararg or function.node.args.kwarg:
-        raise Refusal("it takes * or ** arguments")
-    if any(name.id == "super" for name in code.nodes(ast.Name)):
-        raise Refusal("no loop can replace it, and `super` keeps it from moving into an inner function")
     if calls_twice(function, calls):
         raise Refusal("no loop can replace it, and a function that calls itself twice on one level hangs as it runs")
     if is_only_for_effects(code, calls) or any(isinstance(code.parent(call), ast.Expr) for call in calls):
@@ -51,6 +49,17 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
         raise Refusal(
             f"no loop can replace it, and in graph mode the other levels would miss the change of `{changed}`"
         )
+    write(rewrite, calls, [call for call in calls if branches_after(function, call)])
+    require_same_on_each_level(code, {call: moves(code, call) for call in calls})
+
+
+def write(rewrite: Rewrite, calls: list[ast.Call], before_branch: Iterable[ast.Call] = ()) -> None:
+    """Each call of `before_branch` moves into both sides of the branch that follows it."""
+    code, function = rewrite.code, rewrite.code.function
+    if function.node.args.vararg or function.node.args.kwarg:
+        raise Refusal("it takes * or ** arguments")
+    if any(name.id == "super" for name in code.nodes(ast.Name)):
+        raise Refusal("no loop can replace it, and `super` keeps it from moving into an inner function")
     body = without_docstring(function.body)
     passed = {call: moves(code, call) for call in calls}
     varying = names_bound(body).union(*passed.values())
@@ -62,10 +71,8 @@ def write(rewrite: Rewrite, calls: list[ast.Call]) -> None:
             code.require_pure(*passed[call].values())
         values = [passed[call].get(each, each) for each in parameters]
         changes[call] = rewrite.expression("$name($values)", name=name, values=values)
-    for call in calls:
-        if branches_after(function, call):
-            changes |= _test_first(rewrite, call, changes)
-    require_same_on_each_level(code, passed)
+    for call in before_branch:
+        changes |= _test_first(rewrite, call, changes)
     moved = rewrite.block(body, changes)
     rewrite.replace(body, BODY, name=name, parameters=parameters, body=moved, gap=rewrite.blank_lines(1))
 

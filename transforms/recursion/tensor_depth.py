@@ -50,7 +50,7 @@ def fix(calls: list[ast.Call], rewrite: Rewrite) -> None:
     except Refusal:
         if not rewrite.code.function.receiver:
             raise
-        inner_function.write(rewrite, calls)
+        inner_function.write_for_tensor_depth(rewrite, calls)
     else:
         write_loop(rewrite)
 
