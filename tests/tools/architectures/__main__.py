@@ -1,6 +1,6 @@
 """How many of mindnlp's architectures train or export after `msfix --write --unsafe`, on MindSpore 2.10.
 
-python -m tests.tools.architectures FOLDER [--export] [--logs FOLDER] [NAME...]
+python -m tests.tools.architectures FOLDER [--export | --verify] [--logs FOLDER] [NAME...]
 
 The first run installs mindnlp 0.3.1 into FOLDER, and keeps the eager numbers of the published code there.
 """
@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -82,18 +83,44 @@ def judge(reference, eager, compiled, steps, findings):
     return "diagnosed" if is_named else "missed", f"{failure} ({path}:{line})" if path else failure
 
 
+def timed(command, root):
+    start = time.perf_counter()
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    return done.stdout, time.perf_counter() - start
+
+
+def verify(python, root, name):
+    """Print what --verify says of an architecture. For one that works, compare its time with that of two plain runs."""
+    for script in ("worker.py", "step.py"):
+        shutil.copy(WORKER.with_name(script), root)
+    options = ["--verify", f"step.py pynative {name}", "--python", python, "--format", "json"]
+    output, seconds = timed([sys.executable, "-m", "msfix", *options, "mindnlp"], root)
+    report = json.loads(output)
+    print(f"{name}: {report['verdict']}, in {seconds:.0f} s")
+    for cause in report["causes"]:
+        print(f"    {cause['path']}:{cause['line']}: {cause['message']}")
+    if report["verdict"] == "same":
+        plain = sum(timed([python, "step.py", mode, name], root)[1] for mode in ("pynative", "graph"))
+        print(f"    {seconds / plain:.2f} times its two plain runs")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=lambda text: Path(text).absolute())
     parser.add_argument("names", nargs="*", default=NAMES.split())
     parser.add_argument("--export", action="store_true", help="rewrite for the strict level, and export to MindIR")
+    parser.add_argument("--verify", action="store_true", help="after the rewrite, run msfix --verify on each")
     parser.add_argument("--logs", type=Path, help="a folder for the whole error of each architecture that fails")
     options = parser.parse_intermixed_args()
     python, sources = install(options.folder)
-    expected = references(python, sources, options.names, options.folder / "mindnlp-eager.json")
     with tempfile.TemporaryDirectory() as root:
         shutil.copytree(sources / "mindnlp", Path(root, "mindnlp"))
         findings = rewrite(root, "--syntax-level", "strict" if options.export else "lax")
+        if options.verify:
+            for name in options.names:
+                verify(python, root, name)
+            return 0
+        expected = references(python, sources, options.names, options.folder / "mindnlp-eager.json")
         eager = run(python, "pynative", root, options.names)
         compiled = run(python, "export" if options.export else "graph", root, options.names)
     counts, steps = Counter(), ("forward",) if options.export else ("forward", "gradient")

@@ -141,11 +141,15 @@ def in_own_process(library, mode, root, name):
         return {"error": f"it ended with status {status}"} if status else json.loads(answer.read_text())
 
 
-def main(mode, root, *names):
+def load_library(root):
     sys.path.insert(0, root)
     # mindnlp 0.3.1 knows this class by its old name.
     mindspore._c_expression.Tensor = mindspore._c_expression.TensorPy
-    library = importlib.import_module("mindnlp.transformers")
+    return importlib.import_module("mindnlp.transformers")
+
+
+def main(mode, root, *names):
+    library = load_library(root)
     for name in names:
         print(json.dumps([name, in_own_process(library, mode, root, name)]), flush=True)
 
