@@ -7,6 +7,8 @@ import pytest
 from harness.compilers import NEWEST, OLDEST
 from harness.samples import HEADER
 
+from msfix.verify.causes import causes_in
+
 slow = pytest.mark.slow
 PRELUDE = HEADER + "import numpy as np\n"
 SCRIPT = (
@@ -249,6 +251,38 @@ def test_parts_that_fail_only_together(verify):
     """)
     [cause] = json.loads(verify(model, CALL, "--format", "json", *WITHOUT_RULES).out)["causes"]
     assert "smallest group" in cause["detail"] and f"Lines {cause['line']} to {cause['line'] + 1} " in cause["detail"]
+
+
+@slow
+def test_a_replaced_call_of_primitives_is_no_graph_code(verify):
+    model = textwrap.dedent("""
+        original_call = ops.Primitive.__call__
+
+        def counted_call(primitive, *arguments):
+            try:
+                return original_call(primitive, *arguments)
+            finally:
+                pass
+
+        ops.Primitive.__call__ = counted_call
+
+        class Net(nn.Cell):
+            def construct(self, x):
+                return ops.L2Normalize()(x).max(-1)[0]  # cause: graph mode computes another value
+    """)
+    assert_marked(model, json.loads(verify(model, CALL, "--format", "json", *WITHOUT_RULES).out)["causes"])
+
+
+def test_a_search_that_is_cut_short_names_the_line_that_it_reached(tmp_path):
+    def entry(kind, line):
+        fields = {"message": "", "detail": "", "group": [], "stage": "value", "sorts": {}}
+        return json.dumps({kind: {"path": str(tmp_path / "model.py"), "line": line, **fields}}) + "\n"
+
+    journal = tmp_path / "journal"
+    journal.write_text(entry("lead", 1) + entry("cause", 2))
+    assert [cause.line for cause in causes_in(journal)] == [2]
+    journal.write_text(journal.read_text() + entry("lead", 3) + entry("lead", 4) + '{"trial": "", "result": null}\n')
+    assert [cause.line for cause in causes_in(journal)] == [2, 4]
 
 
 @slow

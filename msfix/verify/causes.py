@@ -11,8 +11,8 @@ from .observations import as_seen
 from .runs import Run, Runner, original_path
 from .sandbox import scratch_folder
 
-# The shares of --timeout that all searches together, and one trial, may take.
-SEARCH_SHARE = 0.7
+# Shares of --timeout. The searches get what the runs have left of the first, but at least the second.
+WHOLE_SHARE, LEAST_SHARE = 0.92, 0.3
 TRIAL_SHARE = 0.2
 
 
@@ -51,9 +51,11 @@ class Search:
 
 
 class Searcher:
-    def __init__(self, runner: Runner, reference: Run, needs_export: bool) -> None:
+    def __init__(self, runner: Runner, reference: Run, started: float, needs_export: bool) -> None:
+        """`started` is when the verification began, by the monotonic clock."""
         self._runner, self._reference, self._needs_export = runner, reference, needs_export
-        self._deadline = time.monotonic() + runner.options.timeout * SEARCH_SHARE
+        timeout = runner.options.timeout
+        self._deadline = max(started + timeout * WHOLE_SHARE, time.monotonic() + timeout * LEAST_SHARE)
 
     @property
     def seconds_left(self) -> float:
@@ -71,7 +73,7 @@ class Searcher:
                 trials = _trials(journal)
                 run = self._runner.searching(contents, self._reference, self.seconds_left, stages=stages, **orders)
                 if run.has_reported or not self.seconds_left or _trials(journal) == trials:
-                    return Search(_causes(journal), run)
+                    return Search(causes_in(journal), run)
 
     def without_unused_gradients(self, search: Search) -> Search:
         """A gradient that the script never takes does not stand in its way."""
@@ -88,11 +90,12 @@ def _trials(journal: Path) -> set[object]:
     return {entry["trial"] for entry in _entries(journal) if "trial" in entry}
 
 
-def _causes(journal: Path) -> list[Cause]:
-    """One for each line."""
+def causes_in(journal: Path) -> list[Cause]:
+    """One for each line. A lead counts where the search ended before it found the cause behind that."""
     causes: dict[tuple[Path, int], Cause] = {}
-    for entry in _entries(journal):
-        if isinstance(fields := entry.get("cause"), dict):
+    noted = [entry for entry in _entries(journal) if "trial" not in entry]
+    for entry in noted:
+        if isinstance(fields := entry.get("cause") or (entry is noted[-1] and entry["lead"]), dict):
             fields["variables"] = {name: as_seen(sort) for name, sort in fields.pop("sorts").items()}
             fields.update(path=original_path(fields["path"]), group=tuple(fields["group"]))
             cause = Cause(**fields)

@@ -1,5 +1,6 @@
 """The whole of a verification: run, rewrite, run again, and where that fails find the causes and try repairs."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -56,7 +57,7 @@ class Verifier:
     announce: Callable[[str], None]
 
     def verify(self) -> Verification:
-        options = self.runner.options
+        options, started = self.runner.options, time.monotonic()
         original = files_at(options.against, self.runner.sandbox.folders) if options.against else {}
         self.announce(f"Running {options.script.name} in PyNative mode" + f", as of {options.against}" * bool(original))
         reference = self.runner.reference(original)
@@ -65,7 +66,7 @@ class Verifier:
         if result.judgement.verdict not in (Verdict.DIFFERS, Verdict.STILL_FAILS):
             return result
         self.announce("Replaying the parts of the networks in graph mode")
-        searcher = Searcher(self.runner, reference, needs_export=compiled.departs_in_export)
+        searcher = Searcher(self.runner, reference, started, needs_export=compiled.departs_in_export)
         mender = Mender(searcher, self.files, observed, self.announce)
         outcomes, search = mender.mend(result.outcomes)
         if outcomes is not result.outcomes:

@@ -54,7 +54,8 @@ def runs_in_python(frame: FrameType) -> bool:
     name = frame.f_code.co_name
     if name == "__call__":
         return isinstance(frame.f_locals.get("self"), mindspore.ops.Primitive)
-    if name in NEVER_COMPILED or name == "_find_and_load":
+    is_primitive_call = frame.f_code is getattr(mindspore.ops.Primitive.__call__, "__code__", None)
+    if name in NEVER_COMPILED or name == "_find_and_load" or is_primitive_call:
         return True
     if not frame.f_code.co_argcount or _package(frame) in ("mindspore", __package__):
         return False

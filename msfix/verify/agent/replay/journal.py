@@ -10,7 +10,7 @@ from .trial import Departure
 
 
 class Journal:
-    """Each line is JSON: a trial that has begun, one that has ended, or a cause."""
+    """Each line is JSON: a trial that has begun, one that has ended, a lead to a cause, or a cause."""
 
     def __init__(self, path: str, trial_seconds: float) -> None:
         self._path, self._trial_seconds = path, trial_seconds
@@ -19,6 +19,10 @@ class Journal:
             for entry in map(json.loads, file):
                 if "trial" in entry:
                     self._results[entry["trial"]] = entry["result"] and Departure(*entry["result"])
+
+    @property
+    def errors(self) -> set[str]:
+        return {each.detail for each in self._results.values() if each}
 
     def result(self, key: str, stage: str, run: Callable[[Callable[[], None]], Departure | None]) -> Departure | None:
         """`run` calls its argument when it starts to compile. From then on, the end of the process is its result."""

@@ -77,6 +77,7 @@ class Search:
     def _search_range(self, block: Block, start: int, stop: int) -> bool:
         found = self._first_departure(block, start, stop) if start < stop else None
         if found:
+            self._note_lead(block, found)
             self._search_range(block, start, found.last)  # The stages after the one that departed may depart earlier.
             if not self._search_inside(block.call, block.ran[found.last]):
                 self._blame(block, found)
@@ -151,12 +152,20 @@ class Search:
         key = f"{self._numbers[block.call]} {function.name} {lines} {stage}"
 
         def run(before_compiling: Callable[[], None]) -> Departure | None:
-            return Trial(block.part(start, stop, omitted), function.path, self._job.tolerance).run(
-                stage, before_compiling
-            )
+            trial = Trial(block.part(start, stop, omitted), function.path, self._job.tolerance)
+            return trial.run(stage, before_compiling, self._journal.errors)
 
         departure = self._journal.result(key, stage, run)
         return None if departure and departure.is_in_later_step and block.has_wrong_value else departure
+
+    def _note_lead(self, block: Block, found: Found) -> None:
+        """The line to name if the time runs out before a cause is found."""
+        function, departure = block.call.function, found.departure
+        message = f"in {function.name}, {departure.message}, here or in what this statement runs"
+        lead = {"path": function.path, "line": block.ran[found.last].first, "message": message}
+        self._journal.note(
+            lead={**lead, "detail": departure.detail, "group": (), "stage": departure.stage, "sorts": {}}
+        )
 
     def _note(
         self,

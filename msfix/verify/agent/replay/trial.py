@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import traceback
-from typing import Any, Callable, Iterator, NamedTuple, Tuple
+from typing import Any, Callable, Container, Iterator, NamedTuple, Tuple
 
 import mindspore
 import numpy
@@ -57,23 +57,30 @@ class Trial:
         self._start = State(sample.state.roots, is_complete=True)
         self._differentiates_inputs = True
 
-    def run(self, stage: str, before_compiling: Callable[[], None]) -> Departure | None:
-        """None too where the part does not run in PyNative mode, since then there is nothing to depart from."""
+    def run(self, stage: str, before_compiling: Callable[[], None], errors: Container[str]) -> Departure | None:
+        """A part that does not run in PyNative mode has nothing to depart from.
+
+        But graph mode also takes gradients that PyNative mode never needs. So such a part is to blame if its gradient
+        gives one of the `errors` that larger parts gave.
+        """
         read = {"value": self._values, "gradient": self._gradients, "export": self._exported}[stage]
         try:
             framework.set_mode("pynative")
             self._part.rehearse()
-            eager = self._read_eagerly(read)
+            eager: dict[Reading, Any] | None = self._read_eagerly(read)
         except Exception:
             traceback.print_exc()
             self._start.restore()
-            return None
+            if stage != "gradient":
+                return None
+            eager = None
         try:
             before_compiling()
             graph = self._read("graph", read)
         except Exception as error:
-            return Departure(stage, FAILURES[stage], _summary(error), self._places(str(error)))
-        return self._first_difference(stage, eager, graph)
+            failure = Departure(stage, FAILURES[stage], _summary(error), self._places(str(error)))
+            return failure if eager is not None or failure.detail in errors else None
+        return self._first_difference(stage, eager or {}, graph)
 
     def _read_eagerly(self, read: Callable[[str], Readings]) -> dict[Reading, Any]:
         try:
