@@ -214,9 +214,17 @@ def _zipped(rewrite: Rewrite, wrapper: ast.Call, stream: Stream, consumer: Consu
         return [*waiting, *stop_at_end(right), *consumer.take(_tuple(rewrite, [*items(left), value, *items(right)]))]
 
     is_pure = code.is_pure(stream.call)
+    if right and not is_pure and _has_effect_in_value(code.at(stream.generator)):
+        code.assume("This assumes that a value which `zip` fetches and drops updates nothing. Graph mode skips it.")
     body = _then(consumer, [*rewrite.statements("$index = $index + 1", index=index), *stop_at_end(left)])
     zipped = Consumer(take, body, consumer.rebound, opening=stop_at_end(left))
     return zipped, before, after + rewrite.assignment([index], 0)
+
+
+def _has_effect_in_value(generator: Proof) -> bool:
+    """The compiler keeps a call that is a statement, but may remove one whose result goes unused."""
+    holders: list[ast.Yield | ast.Assign] = [*generator.nodes(ast.Yield), *generator.nodes(ast.Assign)]
+    return not generator.is_pure(*(each.value for each in holders if each.value))
 
 
 def _partner(rewrite: Rewrite, sequence: ast.expr, rebound: Set[str], setup: Block) -> Hole:
