@@ -72,17 +72,44 @@ class Tracer:
         return []
 
     def _arguments(self, function: Function, name: str) -> Iterator[Origin]:
-        default = function.defaults.get(name)
+        """A parameter that is only handed on is followed in this one walk.
+
+        Hundreds of methods of one name may hand it to one another, and an answer for each would be revised by all.
+        """
+        pending = [(function, name, True)]
+        seen: set[Origin] = set()
+        for receiver, parameter, is_sure in pending:
+            for passed in self._passed(receiver, parameter, is_sure):
+                if passed in seen:
+                    continue
+                seen.add(passed)
+                match passed.referent:
+                    case Expression(ast.arg(outer), Function() as caller):
+                        pending.append((caller, outer, passed.is_sure))
+                    case referent:
+                        yield from _weakened(self.traced([referent]), passed.is_sure)
+
+    @remembered
+    def _passed(self, function: Function, name: str, is_sure: bool) -> list[Origin]:
+        """What the calls and the default give for a parameter, as far as names show."""
+        if not is_sure:
+            return _weakened(self._passed(function, name, True), False)
+        found: list[Origin] = []
         is_default_used = not (uses := self.callers.uses(function)) or not all(isinstance(use, Call) for use in uses)
         for use in uses:
             if isinstance(use, Call):
                 argument = readable_arguments(self.names, *use, function).get(name)
                 is_default_used |= not argument
-                yield from self.origins(argument, use.scope) if argument else ()
+                found += self._named(argument, use.scope) if argument else ()
             elif isinstance(use, Decoration) and name == _first_parameter(function):
-                yield Origin(use.definition)
-        if default and function.parent:
-            yield from _weakened(self.origins(default, function.parent), is_default_used)
+                found.append(Origin(use.definition))
+        if (default := function.defaults.get(name)) and function.parent:
+            found += _weakened(self._named(default, function.parent), is_default_used)
+        return list(dict.fromkeys(found))
+
+    def _named(self, node: ast.expr, scope: Scope) -> list[Origin]:
+        referents = self.names.referents(node, scope)
+        return _weakened(map(Origin, referents), self.is_sure(node, referents))
 
     def _attributes(self, owner: ast.expr, name: str, scope: Scope) -> list[Origin]:
         found: list[Origin] = []

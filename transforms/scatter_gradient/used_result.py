@@ -41,7 +41,7 @@ _UPDATED_FIRST = """
     $change = $updates
     mindspore.ops.scatter_nd_add($table, $places, $change)
     $zeros = $change - mindspore.ops.stop_gradient($change)
-    $zeros = mindspore.ops.where(mindspore.ops.isfinite($zeros), $zeros, mindspore.ops.zeros_like($zeros))
+    $zeros = mindspore.ops.select(mindspore.ops.isfinite($zeros), $zeros, mindspore.ops.zeros_like($zeros))
     $result = mindspore.ops.tensor_scatter_add($table, $places, $zeros)
 """
 
