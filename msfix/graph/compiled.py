@@ -60,7 +60,7 @@ class Compilation:
         if isinstance(value, Function):
             return self._of_function(value) if value.decorators else [Compiled(value)]
         if isinstance(value, Instance) and value.call:
-            is_inert = isinstance(value.maker, External) and not _may_hold_code(value.maker.name)
+            is_inert = isinstance(value.maker, External) and not framework.may_hold_code(value.maker.name)
             return [] if is_inert else self._of_object(value.scope, value)
         return (
             self._of_object(value.scope, value) if isinstance(value, Expression) and self.names.contents(value) else []
@@ -115,7 +115,7 @@ class Compilation:
             found += self._of_call(value, value.maker)
         elif made_by(value) == "mindspore.ops.MultitypeFuncGraph":
             found += map(Compiled, self._registered(value, scope))
-        elif value.call and _holds_function(made_by(value)) and (function := first_function(value.call)):
+        elif value.call and framework.holds_function(made_by(value)) and (function := first_function(value.call)):
             is_compiled = made_by(value) != "functools.partial"
             found += _limited(self.of_argument(function, scope), Compiler.ALL if is_compiled else _NONE)
         return list(dict.fromkeys(found))
@@ -182,7 +182,7 @@ class Compilation:
 
     def _leads_inward(self, value: Referent) -> bool:
         if isinstance(value, Instance):
-            return isinstance(value.maker, Class) or _may_hold_code(value.maker.name)
+            return isinstance(value.maker, Class) or framework.may_hold_code(value.maker.name)
         return isinstance(value, Scope) or bool(self.names.contents(value))
 
     def _named(self, node: ast.Name | ast.Attribute, caller: Function) -> Iterator[Reference]:
@@ -263,14 +263,6 @@ def _limited(found: list[Compiled], compilers: Compiler) -> list[Compiled]:
 
 def _is_property(value: Referent) -> bool:
     return isinstance(value, Function) and bool(value.decorators) and value.is_decorated("property")
-
-
-def _holds_function(maker: str) -> bool:
-    return maker.endswith(".partial") or maker in framework.TRANSFORMS
-
-
-def _may_hold_code(maker: str) -> bool:
-    return _holds_function(maker) or maker in framework.CONTAINERS or maker == "mindspore.ops.MultitypeFuncGraph"
 
 
 def _is_plain_local(name: str, function: Function) -> bool:

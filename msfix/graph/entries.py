@@ -17,8 +17,7 @@ from .names import first_function
 from .referents import External, Instance, may_be_anything
 from .scopes import Class, Function, Scope, Site
 
-_MAKERS = framework.TRANSFORMS | framework.ASSEMBLERS | {framework.GRADIENT_OPERATION}
-_MAKER_WORDS = sorted({name.rpartition(".")[2] for name in _MAKERS})
+_MAKER_WORDS = sorted({name.rpartition(".")[2] for name in framework.GRAPH_MAKERS})
 
 
 class Entry(Enum):
@@ -83,7 +82,11 @@ class Starts:
         found: list[Start] = []
         for node, scope in self.names.mentions(word):
             for maker in self.names.referents(node, scope):
-                if isinstance(maker, External) and maker.name in _MAKERS and maker.name.endswith(f".{word}"):
+                if (
+                    isinstance(maker, External)
+                    and maker.name in framework.GRAPH_MAKERS
+                    and maker.name.endswith(f".{word}")
+                ):
                     found += self._applications(Held(node, scope), maker, None)
         return found
 

@@ -31,6 +31,8 @@ ASSEMBLERS = frozenset(
         "mindspore.nn.Transformer",
     }
 )
+GRAPH_MAKERS = TRANSFORMS | ASSEMBLERS | {GRADIENT_OPERATION}
+NAMESPACES = frozenset({"argparse.Namespace", "types.SimpleNamespace"})
 # These hold the items that they are given.
 CONTAINERS = frozenset(
     {
@@ -143,3 +145,16 @@ def operation(name: str) -> str:
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def holds_function(maker: str) -> bool:
+    return maker.endswith(".partial") or maker in TRANSFORMS
+
+
+def may_hold_code(maker: str) -> bool:
+    return holds_function(maker) or maker in CONTAINERS or maker == "mindspore.ops.MultitypeFuncGraph"
+
+
+def is_worth_tracing(maker: str) -> bool:
+    """Whether it matters which call of an outside class or function gave a value."""
+    return may_hold_code(maker) or maker in GRAPH_MAKERS or maker in NAMESPACES

@@ -34,6 +34,10 @@ class Expression(NamedTuple):
 
 Referent = External | Instance | Expression | Scope
 
+# These stand for all the values in which no code is to be found, and which a tracer would collect by the thousand.
+DATA = External("<data>")
+ANYTHING = External("<anything>")
+
 _LITERALS = (ast.Constant, ast.JoinedStr, ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp, ast.DictComp)
 
 
@@ -52,4 +56,4 @@ def may_be_anything(referent: Referent) -> bool:
         return not isinstance(referent.node, _LITERALS)
     maker = made_by(referent)
     is_new_object = maker.rpartition(".")[2][:1].isupper() or maker.startswith(("numpy.", "mindspore.ops."))
-    return bool(maker) and not is_new_object
+    return referent is ANYTHING or (bool(maker) and not is_new_object)

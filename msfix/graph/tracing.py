@@ -4,11 +4,12 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from . import framework
 from .callers import Callers, Decoration
 from .calls import Call, readable_arguments
 from .classes import class_of
 from .memo import remembered
-from .referents import Expression, Instance, Referent, is_none, made_by
+from .referents import ANYTHING, DATA, Expression, Instance, Referent, is_none, made_by, may_be_anything
 from .scopes import DEFINITIONS, Class, Function, Module, Scope
 
 _TRACEABLE = (ast.arg, ast.Attribute, ast.Subscript, ast.Call, ast.Name)
@@ -50,8 +51,16 @@ class Tracer:
             if isinstance(referent, Expression) and isinstance(referent.node, _TRACEABLE):
                 found += self._behind(referent.scope, referent.node)
             else:
-                found.append(Origin(referent))
+                found.append(Origin(self._merged(referent)))
         return list(dict.fromkeys(found))
+
+    def _merged(self, referent: Referent) -> Referent:
+        """One referent for all plain data. A helper that every model calls is given too much of it to list."""
+        if isinstance(referent, Expression):
+            is_data = not isinstance(referent.node, DEFINITIONS) and not self.names.contents(referent)
+        else:
+            is_data = bool(maker := made_by(referent)) and not framework.is_worth_tracing(maker)
+        return referent if not is_data else ANYTHING if may_be_anything(referent) else DATA
 
     @remembered
     def _behind(self, scope: Scope, node: ast.AST) -> list[Origin]:

@@ -3,11 +3,9 @@
 import ast
 
 from msfix.analysis.survey import Survey
-from msfix.graph.framework import COMPILED_CLASSES
+from msfix.graph.framework import COMPILED_CLASSES, NAMESPACES
 from msfix.graph.referents import Instance, Referent, made_by
 from msfix.graph.scopes import Class
-
-_NAMESPACES = {"argparse.Namespace", "types.SimpleNamespace"}
 
 
 def is_from_outside(code: Survey, holder: ast.expr) -> bool:
@@ -21,6 +19,6 @@ def is_plain_object(code: Survey, referent: Referent) -> bool:
     if isinstance(referent, Class):
         return any(base.startswith("enum.") for base in code.names.framework_bases(referent))
     if not isinstance(referent, Instance) or not isinstance(cls := referent.maker, Class):
-        return made_by(referent) in _NAMESPACES
+        return made_by(referent) in NAMESPACES
     is_plain = set(code.names.framework_bases(cls)) <= {"builtins.object"}
     return is_plain and COMPILED_CLASSES.isdisjoint(code.names.decorators(cls)) and bool(referent.call)
