@@ -180,7 +180,10 @@ class Reader:
         if isinstance(call.func, ast.Attribute) and self._is_data(call.func.value):
             return self._method(call, call.func)
         callees = self.facts.callees.of(call.func, self.scope)
-        found = join(self._result(callee, call) for callee in callees if not isinstance(callee, Hook))
+        # A thousand overrides give only a few different results.
+        own = dict.fromkeys(self.facts.result(callee) for callee in callees if isinstance(callee, Function))
+        others = (self._result(callee, call) for callee in callees if not isinstance(callee, Function | Hook))
+        found = join([*(self.as_used(call, each, levels=3) for each in own), *others])
         has_hook = any(isinstance(callee, Hook) for callee in callees)
         return found.resting_on(assumed("no hook changes what a Cell gives")) if has_hook else found
 
@@ -192,8 +195,6 @@ class Reader:
     def _result(self, callee: Referent, call: ast.Call) -> Values:
         name = outside_name(callee)
         match callee:
-            case Function():
-                return self.as_used(call, self.facts.result(callee), levels=3)
             case Class():
                 return OBJECT if self._is_plain(callee) else UNKNOWN
             case External() if builds_operator(callee):
