@@ -18,6 +18,7 @@ from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.engine.passes import Session
 from msfix.errors import Refusal
+from msfix.graph.referents import ANYTHING, DATA
 from msfix.settings import Settings
 from msfix.sources.store import Store
 
@@ -144,6 +145,15 @@ def test_another_file_has_a_say(tmp_path):
     proof, value = returned(source, path=model, others=[user])
     assert proof.proved(value.elts[0]).constants == [0.5, 2]
     assert proof.proved(value.elts[1]).are(Kind.NONE)
+
+
+def test_plain_data_is_traced_as_one_value_beside_the_code():
+    calls = "".join(f"relay({number})\nrelay(abs(size) + {number})\n" for number in range(50))
+    inner = "def use(step):\n    return step\n\n\ndef relay(step):\n    return use(step)\n\n\n"
+    facts, module = load(f"{inner}def helper():\n    pass\n\n\nrelay(helper)\n{calls}")
+    use, _, helper = map(module.child, module.definitions)
+    origins = facts.graph.tracer.origins(use.node.body[0].value, use)
+    assert {each.referent for each in origins} == {helper, DATA, ANYTHING}
 
 
 def test_no_chain_is_too_long():

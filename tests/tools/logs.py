@@ -4,6 +4,7 @@ python -m tests.tools.logs fixtures [TARGET...]   # each fixture that fails, suc
 python -m tests.tools.logs folder LOGS PROJECT    # the files LOGS/*.log, which came from the code in PROJECT
 """
 
+import gc
 import sys
 import tempfile
 from collections import Counter
@@ -31,7 +32,9 @@ def fixtures(*names):
 def folder(logs, project):
     """Nothing here knows the true causes, so each answer is printed for reading."""
     files, counts = select([Path(project)], Configurations({})).files, Counter()
+    gc.disable()  # As the command does: collecting among so many syntax trees doubles the time.
     for log in sorted(Path(logs).glob("*.log")):
+        gc.collect()
         if not (failure := parse(log.read_text("utf-8"))):
             continue
         diagnosis = diagnose(failure, files)
