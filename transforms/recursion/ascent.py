@@ -6,7 +6,7 @@ from functools import partial
 
 from msfix.analysis.control import names_read, within
 from msfix.analysis.proof import Proof
-from msfix.analysis.values import Kind
+from msfix.analysis.values import NUMBERS, Kind
 from msfix.errors import Refusal
 from msfix.graph.framework import FLOAT_DTYPES
 from msfix.rewrite.editor import Rewrite
@@ -16,7 +16,7 @@ from msfix.rewrite.tail_calls import update
 
 from .counters import Exactness, counter_moves, exactness, floor, shift
 from .levels import Levels
-from .shape import nodes_of
+from .shape import Recursion, nodes_of
 from .writing import Writer
 
 # The lowest level is known.
@@ -65,6 +65,8 @@ def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None]:
     counter = max(moves, key=lambda name: bool(shift(code, moves[name])))
     if not shift(code, moves[counter]):
         raise Refusal(f"msfix cannot tell which way `{counter}` counts")
+    if not _can_be_ordered(code, recursion, counter):
+        raise Refusal(f"a loop would compare `{counter}` with its first value, which may not be a single number")
     if (lowest := _lowest_level(code, levels, counter)) is not None:
         return partial(_write_up, levels, moves[counter], lowest)
     found = {name: exactness(code, recursion, name, move) for name, move in moves.items()}
@@ -73,6 +75,24 @@ def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None]:
         if found[name] is not Exactness.EVERY_MOVE and not keeps_last:
             _assume_whole(code, name, move)
     return partial(_write_down_and_up, levels, counter, moves, keeps_last)
+
+
+def _can_be_ordered(code: Proof, recursion: Recursion, counter: str) -> bool:
+    """Whether `<` works on what the counter starts as. A base case may take None, or test the sum of a vector."""
+    first = recursion.tests[0]
+    match first:
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
+            if any(isinstance(side, ast.Name) and side.id == counter for side in (left, right)):
+                return True
+    if all(isinstance(base.test, ast.Compare) and floor(code, base, counter) for base in recursion.bases):
+        return True
+    # A method has a safe repair without an assumption, the inner function.
+    held = code.proved_held if code.function.receiver else code.require_held
+    has_one_element = floor(code, recursion.bases[0], counter) is not None
+    return all(
+        each.kind in NUMBERS or (each.kind is Kind.TENSOR and (has_one_element or each.shape in ((), (1,))))
+        for each in held(code.function.bindings[counter])
+    )
 
 
 def _assume_whole(code: Proof, name: str, move: ast.BinOp) -> None:
