@@ -26,17 +26,19 @@ def fix(statement: ast.Delete, rewrite: Rewrite) -> None:
     blocks: list[Block] = []
     for are_names, run in groupby(targets, key=lambda target: isinstance(target, ast.Name)):
         if are_names:
-            blocks.append(rewrite.assignment([_local(rewrite.code, name) for name in run], None))
+            blocks.append(rewrite.assignment([_local(rewrite.code, statement, name) for name in run], None))
         else:
             blocks += [_without_item(rewrite, target, alone=len(targets) == 1) for target in run]
     rewrite.replace(statement, blocks or "pass")
 
 
-def _local(code: Proof, name: ast.expr) -> ast.expr:
+def _local(code: Proof, statement: ast.Delete, name: ast.expr) -> ast.expr:
     assert isinstance(name, ast.Name)
     if name.id in code.scope.outer_names:
         raise Refusal(f"`{name.id}` belongs to another scope, which may test whether it exists")
     code.require_unprobed(name.id)
+    if not code.flow.is_bound_before(statement, name.id):
+        code.require_uncaught("the NameError")
     return name
 
 

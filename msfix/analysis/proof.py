@@ -88,6 +88,13 @@ class Proof(Code):
         self.require(node, Kind.TENSOR)
         return self._require_detail(node, self.likely(node).rank, "rank")
 
+    def require_signed(self, node: ast.expr) -> None:
+        """Refuse a whole number that could wrap round when one is taken from it."""
+        if any(each.kind is Kind.TENSOR and not each.dtype.startswith("int") for each in self.likely(node)):
+            raise Refusal(f"{self.quote(node)} may be unsigned, and would wrap round below zero")
+        if not self.proved(node).are(Kind.INT, Kind.BOOL, Kind.TENSOR):
+            self.assume(f"This assumes that {self.quote(node)} is not unsigned, which would wrap round below zero.")
+
     def _require_detail(self, node: ast.expr, detail: T | None, noun: str) -> T:
         if detail is None:
             raise Refusal(f"msfix cannot tell the {noun} of {self.quote(node)}")
@@ -138,6 +145,11 @@ class Proof(Code):
             raise Refusal("a `try` may rely on the NameError")
         if any(self.builtin(call) in ("locals", "vars", "dir") and not call.args for call in self.nodes(ast.Call)):
             raise Refusal("the function lists its own variables, and would find this one too")
+
+    def require_uncaught(self, error: str) -> None:
+        """Refuse where a handler may rely on an error that the new code does not raise."""
+        if any(function.nodes(ast.Try) for function in self.graph.upstream([self.function])):
+            raise Refusal(f"a `try` may be waiting for {error}")
 
     def require_unshared(self, container: ast.expr) -> None:
         """Refuse unless only this variable can reach a list or dict, so that a changed copy may take its place."""

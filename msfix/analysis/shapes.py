@@ -262,6 +262,14 @@ def is_fixed_name(code: Code, node: ast.expr) -> bool:
     return bool(code.own_attribute(node)) and code.is_stable(node)
 
 
+def always_exists(code: Code, node: ast.expr) -> bool:
+    """Whether an attribute is set on every path, and so can be read outside the condition that guards its use."""
+    if not isinstance(node, ast.Attribute) or not code.owner:
+        return True
+    stores = code.names.stores(code.owner, node.attr)
+    return not stores or any(store.statement in store.scope.body for store in stores)
+
+
 def _shared(merge: Merge, sides: list[Layout]) -> Layout:
     """The terms that all sides have, and one for the rest if they differ."""
     if all(side.number for side in sides):

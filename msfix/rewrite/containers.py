@@ -5,6 +5,7 @@ import ast
 from ..analysis.code import Code
 from ..analysis.control import loops_around
 from ..analysis.proof import Proof
+from ..analysis.values import Kind
 from ..errors import Refusal
 from .editor import Rewrite
 from .pieces import Block, Expression
@@ -25,6 +26,7 @@ def require_replaceable(code: Proof, container: ast.expr) -> None:
     code.require_unshared(container)
     code.require_pure(container)
     require_fixed_length(code, container)
+    code.require_uncaught("the error of a missing item")
 
 
 def require_fixed_length(code: Proof, change: ast.expr) -> None:
@@ -54,10 +56,19 @@ def without_key(
         kept = (key for key in keys if key.value != deleted.value)
         pairs = ((key, rewrite.expression("$mapping[$key]", mapping=mapping, key=key)) for key in kept)
         return rewrite.assignment([mapping], rewrite.mapping(pairs))
+    _require_plain_key(rewrite.code, mapping, deleted)
     names = {name: rewrite.fresh(name) for name in ("kept", "key", "value")}
     return rewrite.statements(
         _COMPREHENSION if in_one_line else _WITHOUT_KEY, mapping=mapping, deleted=deleted, **names
     )
+
+
+def _require_plain_key(code: Proof, mapping: ast.expr, key: ast.expr) -> None:
+    """A dict finds a Tensor by its identity, and `!=` compares its values."""
+    if code.proved(key).may_be(Kind.TENSOR) and code.proved(mapping).items.may_be(Kind.TENSOR):
+        if code.likely(key).is_surely_tensor:
+            raise Refusal(f"{code.quote(key)} is a Tensor, which `!=` cannot tell from an equal key")
+        code.assume(f"This assumes that {code.quote(key)} is not a Tensor, which `!=` cannot tell from an equal key.")
 
 
 def key_of(code: Code, use: ast.Name) -> ast.Constant | None:

@@ -13,7 +13,7 @@ from ..analysis.flow import name_of
 from ..analysis.layouts import Layout, Merge, known
 from ..analysis.loops import carried
 from ..analysis.proof import Proof
-from ..analysis.shapes import is_fixed_name, shapes
+from ..analysis.shapes import always_exists, is_fixed_name, shapes
 from ..analysis.stand_ins import Doubts, StandIn
 from ..analysis.values import NUMBERS, Kind, Values, fact
 from ..errors import Refusal
@@ -70,7 +70,7 @@ def handles(code: Proof, partners: Sequence[Partner], at: ast.stmt) -> list[Hand
     """What the partners are made from and is at hand before a statement, the nearest first."""
     state, found = shapes(code).before(at), {}
     for node in _ingredients(code, partners, at):
-        if is_fixed_name(code, node) and code.proved(node).is_tensor and _always_exists(code, node):
+        if is_fixed_name(code, node) and code.proved(node).is_tensor and always_exists(code, node):
             found[ast.unparse(node)] = Handle(node, shapes(code).of(node), code.likely(node))
         elif isinstance(node, ast.Name) and node.id in state and node.id not in found:
             values = code.likely_held(code.flow.before(at, node.id))
@@ -92,14 +92,6 @@ def _ingredients(code: Proof, partners: Sequence[Partner], at: ast.stmt) -> Iter
             later = [each for each in bindings if position(each.node) >= position(at)]
             seen.update(later)
             pending += later
-
-
-def _always_exists(code: Proof, node: ast.expr) -> bool:
-    """Whether an attribute is set on every path, and so can be read outside the condition that guards its use."""
-    if not isinstance(node, ast.Attribute) or not code.owner:
-        return True
-    stores = code.names.stores(code.owner, node.attr)
-    return not stores or any(store.statement in store.scope.body for store in stores)
 
 
 def when_tensors(rewrite: Rewrite, names: Sequence[Hole], tensor: Expression, value: Hole) -> Expression:

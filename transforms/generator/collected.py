@@ -15,8 +15,9 @@ from msfix.rewrite.hoisting import hoist, loop_names, result_name, store_item
 from msfix.rewrite.pieces import Block, Expression
 from msfix.rule import Pattern, Problem
 
-from .early import may_fail, may_run_early
+from .early import may_run_early
 from .expansion import Consumer, check_length, clauses, expand
+from .failures import may_fail
 from .streams import MESSAGES, Stream, comprehension_over, problem, streams, takes_all
 
 _FEW_VALUES = 16

@@ -4,19 +4,10 @@ import ast
 from collections.abc import Sequence
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import names_read, number, within
+from msfix.analysis.control import names_read, within
 from msfix.analysis.effects import changes_nothing
 from msfix.analysis.proof import Proof
 from msfix.graph.scopes import Function
-
-
-def may_fail(code: Code, nodes: Sequence[ast.AST]) -> bool:
-    """Whether some code could raise, or never end, in a round that the consumer would not have asked for."""
-    operands = [(each.op, each.right) for each in within(nodes, ast.BinOp)]
-    operands += [(each.op, each.value) for each in within(nodes, ast.AugAssign)]
-    divides = any(isinstance(op, ast.Div | ast.FloorDiv | ast.Mod) and not number(by) for op, by in operands)
-    calls = [call for call in within(nodes, ast.Call) if code.builtin(call) not in ("range", "len")]
-    return divides or bool(calls or within(nodes, ast.Subscript, ast.Raise, ast.Assert, ast.While, ast.YieldFrom))
 
 
 def may_run_early(code: Proof, inner: Proof, statements: Sequence[ast.AST], takers: Sequence[ast.AST]) -> bool:

@@ -93,12 +93,6 @@ def check_yields(generator: Function) -> None:
         raise Refusal(f"`{generator.name}` uses the value that is sent to it")
 
 
-def check_end_is_uncaught(code: Proof) -> None:
-    """`next` raises at a generator's end. The code that takes its place does not."""
-    if any(function.nodes(ast.Try) for function in code.graph.upstream([code.function])):
-        raise Refusal("a `try` may be waiting for the generator's end")
-
-
 def start_with(rewrite: Rewrite, holder: ast.Assign, block: Block) -> None:
     """Put some statements, or none, in place of the assignment that starts a generator."""
     if block:

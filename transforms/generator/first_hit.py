@@ -12,7 +12,7 @@ from msfix.rewrite.outline import Branch, Part
 from msfix.rewrite.pieces import Expression
 from msfix.rule import Pattern, Problem
 
-from .expansion import END, Consumer, check_end_is_uncaught, expand
+from .expansion import END, Consumer, expand
 from .streams import MESSAGES, Stream, problem, streams
 
 _ANSWERS = {"any": "found", "all": "all_hold", "next": "first"}
@@ -28,7 +28,7 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
 def fix(stream: Stream, call: ast.Call, rewrite: Rewrite) -> None:
     builtin = rewrite.code.builtin(call)
     if builtin == "next" and len(call.args) == 1:
-        check_end_is_uncaught(rewrite.code)
+        rewrite.code.require_uncaught("the generator's end")
     answer = result_name(rewrite, call, _ANSWERS[builtin])
 
     def take(value: Expression) -> list[Part]:

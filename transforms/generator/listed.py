@@ -12,8 +12,9 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.hoisting import can_hoist, hoist
 from msfix.rule import Pattern, Problem
 
-from .early import may_fail, reads_variables_of
+from .early import reads_variables_of
 from .expansion import inlined
+from .failures import may_fail
 from .streams import ADVICE, MESSAGES, Stream, builtin_over, comprehension_over, problem, streams, takes_all
 
 _DISPLAYS = {"list": "[$items]", "tuple": "($items,)"}

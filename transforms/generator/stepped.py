@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
-from msfix.analysis.control import jumps, names_bound, number, position, within
+from msfix.analysis.control import always_runs_with, jumps, names_bound, number, position, within
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
@@ -17,8 +17,9 @@ from msfix.rewrite.inlining import Inlining
 from msfix.rewrite.pieces import Block
 from msfix.rule import Pattern, Problem
 
-from .early import may_fail, may_run_early, reads_variables_of
-from .expansion import check_end_is_uncaught, inlined, require_indexable, start_with
+from .early import may_run_early, reads_variables_of
+from .expansion import inlined, require_indexable, start_with
+from .failures import may_fail
 from .streams import MESSAGES, Stream, held, problem, streams
 
 STEP = """
@@ -65,9 +66,9 @@ def _step(code: Survey, use: ast.Name) -> ast.Call | None:
 
 def fix(stream: Stream, holder: ast.Assign, steps: list[ast.Call], rewrite: Rewrite) -> None:
     code, inlining = rewrite.code, inlined(rewrite, stream._replace(holder=holder))
-    check_end_is_uncaught(code)
+    code.require_uncaught("the generator's end")
     cycle, inner = _cycle(inlining), inlining.reader.code
-    _check_opening(code, inner, cycle, steps)
+    _check_opening(code, inner, cycle, holder, steps)
     copy = partial(inlining.reader.block, changes=inlining.changes)
     opening, advance, count = _cursor(rewrite, inlining, cycle.loop)
     opening = inlining.setup + copy(cycle.prelude) + opening
@@ -105,7 +106,7 @@ def _cycle(inlining: Inlining) -> Cycle:
     raise Refusal(f"`{generator.name}` is stepped by hand, and is not one loop with one `yield`")
 
 
-def _check_opening(code: Proof, inner: Proof, cycle: Cycle, steps: list[ast.Call]) -> None:
+def _check_opening(code: Proof, inner: Proof, cycle: Cycle, holder: ast.Assign, steps: list[ast.Call]) -> None:
     """Python runs the prelude, and finds what a `for` iterates, only at the first step. Here that is done at once."""
     source = [cycle.loop.iter] if isinstance(cycle.loop, ast.For) else []
     is_fixed = all(map(inner.is_stable, within(source, ast.Name, ast.Attribute)))
@@ -115,6 +116,14 @@ def _check_opening(code: Proof, inner: Proof, cycle: Cycle, steps: list[ast.Call
         raise Refusal(f"what `{inner.scope.name}` does before its loop cannot be done before the first step")
     if source and reads_variables_of(code, inner.function):
         raise Refusal(f"`{inner.scope.name}` reads a variable that may change before the first step")
+    evaluated = [part for each in source for part in (each.args if _counts(each, inner) else [each])]
+    is_stepped = any(always_runs_with(code.scope, holder, step) for step in steps)
+    if not is_stepped and may_fail(inner, [*cycle.prelude, *evaluated]):
+        code.assume(f"This assumes that the start of `{inner.scope.name}` succeeds even where no step is taken.")
+
+
+def _counts(source: ast.expr, code: Proof) -> TypeGuard[ast.Call]:
+    return isinstance(source, ast.Call) and code.external(source.func) in ("builtins.range", "itertools.count")
 
 
 def _cursor(rewrite: Rewrite, inlining: Inlining, loop: ast.While | ast.For) -> tuple[Block, Block, Block]:
@@ -128,7 +137,7 @@ def _cursor(rewrite: Rewrite, inlining: Inlining, loop: ast.While | ast.For) -> 
             raise Refusal(f"{inner.quote(loop.test)} does more than test whether the generator has ended")
         return [], [], []
     target, source = inlining.copy(loop.target), loop.iter
-    if isinstance(source, ast.Call) and inner.external(source.func) in ("builtins.range", "itertools.count"):
+    if _counts(source, inner):
         bounds = source.args
         if inner.builtin(source):
             bounds = [*bounds[:1], *bounds[2:]] if bounds[1:] else []
