@@ -103,8 +103,8 @@ class Builder(Copier):
                 node, amount = rest, amount + (last if isinstance(sign, ast.Add) else -last)
         if not amount:
             return self.copy(node, changes)
-        if amount < 0 and self.code.likely(node).dtype.startswith("uint"):
-            raise Refusal(f"{self.code.quote(node)} is unsigned, and would wrap round below zero")
+        if amount < 0:
+            self.code.require_signed(node)
         return self.operation(self.copy(node, changes), ast.Add() if amount > 0 else ast.Sub(), abs(amount))
 
     def string(self, value: str) -> Expression:

@@ -14,7 +14,7 @@ from msfix.rewrite.outline import is_integer
 from msfix.rewrite.pieces import Expression, Hole
 from msfix.rewrite.tail_calls import update
 
-from .counters import Exactness, counter_moves, exactness, floor, shift
+from .counters import Exactness, counter_moves, exactness, floor, require_same_type, shift
 from .levels import Levels
 from .shape import Recursion, nodes_of
 from .writing import Writer
@@ -62,11 +62,15 @@ def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None]:
     moves = {name: move for name, move in counters.items() if name in levels.needed}
     if not code.is_pure(*recursion.decision) and not all(shift(code, move) for move in moves.values()):
         raise Refusal("it has side effects, which may change the amount by which it counts")
-    counter = max(moves, key=lambda name: bool(shift(code, moves[name])))
+    counter = max(moves, key=lambda name: (bool(shift(code, moves[name])), name in names_read(recursion.tests)))
     if not shift(code, moves[counter]):
         raise Refusal(f"msfix cannot tell which way `{counter}` counts")
+    if _may_wrap_round(code, recursion, moves[counter]):
+        raise Refusal(f"no base case bounds `{counter}`, which may wrap round")
     if not _can_be_ordered(code, recursion, counter):
         raise Refusal(f"a loop would compare `{counter}` with its first value, which may not be a single number")
+    for move in moves.values():
+        require_same_type(code, move)
     if (lowest := _lowest_level(code, levels, counter)) is not None:
         return partial(_write_up, levels, moves[counter], lowest)
     found = {name: exactness(code, recursion, name, move) for name, move in moves.items()}
@@ -75,6 +79,10 @@ def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None]:
         if found[name] is not Exactness.EVERY_MOVE and not keeps_last:
             _assume_whole(code, name, move)
     return partial(_write_down_and_up, levels, counter, moves, keeps_last)
+
+
+def _may_wrap_round(code: Proof, recursion: Recursion, move: ast.BinOp) -> bool:
+    return not names_read(move.left) & names_read(recursion.tests) and code.proved(move.left).may_be(Kind.TENSOR)
 
 
 def _can_be_ordered(code: Proof, recursion: Recursion, counter: str) -> bool:

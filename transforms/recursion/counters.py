@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from msfix.analysis.control import names_bound, names_read, number
 from msfix.analysis.proof import Proof
+from msfix.analysis.shapes import shapes
+from msfix.errors import Refusal
 from msfix.graph.referents import Instance, made_by
 from msfix.rewrite.outline import is_integer
 
@@ -61,6 +63,12 @@ def shift(code: Proof, move: ast.BinOp) -> int | None:
     """What a move adds to its counter."""
     amount = whole_number(code, move.right)
     return -amount if amount and isinstance(move.op, ast.Sub) else amount
+
+
+def require_same_type(code: Proof, move: ast.BinOp) -> None:
+    """Undoing a move does not undo what it does to the counter's kind, shape and dtype."""
+    if not code.proved(move.right).is_number and not shapes(code).of(move.right) <= shapes(code).of(move.left):
+        raise Refusal(f"{code.quote(move)} may differ in type or shape from {code.quote(move.left)}")
 
 
 def floor(code: Proof, base: BaseCase, counter: str) -> Floor | None:

@@ -13,8 +13,8 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.outline import is_integer
 from msfix.rewrite.pieces import Changes
 
-from .counters import Floor, counter_moves, floor, shift
-from .shape import BaseCase, Recursion, nodes_of, sole_value
+from .counters import Floor, counter_moves, floor, require_same_type, shift
+from .shape import BaseCase, Body, Recursion, nodes_of, sole_value
 from .writing import Writer
 
 LOOP = """
@@ -51,7 +51,15 @@ def plan(code: Proof, recursion: Recursion) -> Callable[[Rewrite], None]:
     if not changes_nothing(code, nodes_of(recursion.rest)):
         raise Refusal("it changes a value in place, and a loop would use that value twice")
     (nearer, move), (farther, _) = calls[-1], calls[-2]
+    if counter in _read_by_results(recursion, [recursion.rest]):
+        require_same_type(code, move)
     return partial(_write, recursion, move, nearer, farther, *_lowest_cases(code, recursion, counter, move))
+
+
+def _read_by_results(recursion: Recursion, bodies: list[Body]) -> set[str]:
+    """The names that some bodies read, other than for the arguments of the calls."""
+    passed = set(within(recursion.calls, ast.Name))
+    return names_read(name for body in bodies for name in within(nodes_of(body), ast.Name) if name not in passed)
 
 
 def _lowest_cases(code: Proof, recursion: Recursion, counter: str, move: ast.BinOp) -> tuple[BaseCase, BaseCase]:
@@ -99,10 +107,8 @@ def _write(
         name = rewrite.fresh("following")
         step, following = writer.assigning(name, recursion.rest, results), rewrite.copy(name)
     step += rewrite.statements("$a, $b = $b, $following", a=previous, b=current, following=following)
-    passed = set(within(recursion.calls, ast.Name))
-    read = within([*nodes_of(recursion.rest), *nodes_of(upper.body), *nodes_of(lower.body)], ast.Name)
     writer.replace(
-        LOOP if counter in names_read(name for name in read if name not in passed) else SHORT_LOOP,
+        LOOP if counter in _read_by_results(recursion, [recursion.rest, upper.body, lower.body]) else SHORT_LOOP,
         base_cases=writer.base_returns(),
         first=rewrite.fresh(f"first_{counter}"),
         counter=counter,

@@ -59,15 +59,24 @@ def _steering(levels: Levels) -> Moves:
 
 
 def _may_be_disturbed(code: Proof, levels: Levels, counting: list[ast.expr]) -> bool:
-    """Whether the counting reads a Tensor or a list that the rest of the function has at hand too."""
+    """Whether the counting reads a Tensor or a list that the rest of the function, or a callee, has at hand too."""
     recursion = levels.recursion
     passed = set(within(recursion.calls, ast.Name))
     others = within([*levels.down, *nodes_of(levels.step), *recursion.base_nodes], ast.Name)
     shared = {name.id for name in others if name not in passed} - counter_moves(recursion, levels.call).keys()
+    read = [each for each in within(counting, ast.Name) if not (code.function.is_receiver(each) or code.external(each))]
+    outer = [each for each in read if not code.flow.is_local(each) and not code.call_of(each)]
     attributes = [each for each in within(counting, ast.Attribute) if code.own_attribute(each)]
-    names = [each for each in within(counting, ast.Name) if each.id in shared and not code.function.is_receiver(each)]
-    is_fixed = [code.proved(each).is_number or whole_number(code, each) is not None for each in attributes]
-    return not all(is_fixed) or not all(code.proved(each).is_number for each in names)
+    is_fixed = [
+        *(_is_constant(code, each) for each in attributes),
+        *(code.is_stable(each) and _is_constant(code, each) for each in outer),
+        *(code.proved(each).is_number for each in read if each.id in shared),
+    ]
+    return not all(is_fixed)
+
+
+def _is_constant(code: Proof, node: ast.expr) -> bool:
+    return code.proved(node).is_number or whole_number(code, node) is not None
 
 
 def _write_one_loop(levels: Levels, rewrite: Rewrite) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from msfix.analysis.control import loops_around, names_bound, names_read, number
 from msfix.analysis.effects import changes_nothing
 from msfix.analysis.proof import Proof
+from msfix.analysis.values import Kind
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.outline import Leave, Part, is_integer
 from msfix.rewrite.tail_calls import AGAIN, update
@@ -26,7 +27,10 @@ def plan(code: Proof, recursion: Recursion) -> Callable[[Rewrite], None] | None:
         return None
     for operator in (ast.Add(), ast.Mult()):
         found = [_terms(step, recursion.call_in(step), operator) for step in steps]
-        if None not in found and _reorders_exactly(code, recursion, bases, [t for each in found for t in each or ()]):
+        terms = [term for each in found for term in each or ()]
+        if None in found or (isinstance(operator, ast.Mult) and _may_outgrow(code, recursion, bases, terms)):
+            continue
+        if _reorders_exactly(code, recursion, bases, terms):
             return partial(_write, recursion, bases, operator)
     return None
 
@@ -35,6 +39,12 @@ def _comes_first(recursion: Recursion, bases: list[ast.expr]) -> bool:
     """Whether there is one base case, whose result is known before the loop."""
     varying = recursion.changing | names_bound(recursion.function.body)
     return len(bases) == 1 and not names_read(bases) & varying
+
+
+def _may_outgrow(code: Proof, recursion: Recursion, bases: list[ast.expr], terms: list[ast.expr]) -> bool:
+    """A product of Python ints does not wrap round, and may be too large for the Tensor that it meets last."""
+    meets_tensor = not _comes_first(recursion, bases) and any(code.proved(each).may_be(Kind.TENSOR) for each in bases)
+    return meets_tensor and any(code.proved(each).may_be(Kind.INT) for each in terms)
 
 
 def _reorders_exactly(code: Proof, recursion: Recursion, bases: list[ast.expr], terms: list[ast.expr]) -> bool:

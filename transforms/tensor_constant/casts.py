@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection
 
-from msfix.analysis.control import names_read
+from msfix.analysis.control import names_read, only_decides
 from msfix.analysis.flow import name_of
 from msfix.analysis.layouts import Layout
 from msfix.analysis.loops import range_arguments
@@ -25,9 +25,13 @@ _NARROW = ("int8", "uint8", "int16")
 def cast_for(rewrite: Rewrite, stop: Stop, partner: ast.expr, dtype: str, tensors: Collection[str]) -> Hole:
     """The dtype to cast a counter to, or None if it needs no cast. `tensors` become Tensors by the same fix."""
     code, name = stop.code, stop.code.quote(partner)
-    if dtype == "int64" and isinstance(stop.parent, ast.Compare) and code.likely(partner).dtype not in _NARROW:
-        return None
     found, is_seeded = shapes(code), bool(names_read(partner) & set(tensors))
+    is_narrow = any(value.dtype in _NARROW for value in code.likely(partner))
+    if dtype == "int64" and isinstance(stop.parent, ast.Compare) and not is_narrow:
+        # Beside anything but a Tensor, the truth was a Python bool, which a use of its value can tell.
+        if not is_seeded and not only_decides(code.scope, stop.parent):
+            code.require(partner, Kind.TENSOR)
+        return None
     layout = found.as_tensor(found.of(partner)) if is_seeded else found.of(partner)
     for basis in sorted(found.observed):
         code.rely_on(basis)

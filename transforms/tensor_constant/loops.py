@@ -137,8 +137,12 @@ def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, H
     if code.builtin(loop.iter) == "reversed":
         if stride or (start and not _is_settled(code, loop, start)):
             raise Refusal("it reverses a range that has a step, or whose start could change")
-        code.require(stop, Kind.INT, Kind.TENSOR)
-        first = rewrite.assignment([counter], _first(counters, rewrite.plus(stop, -1), stop))
+        found = code.require(stop, Kind.INT, Kind.TENSOR)
+        if all(each.kind is Kind.INT or each.dtype.startswith("int") for each in found):
+            highest = _first(counters, rewrite.plus(stop, -1), stop)
+        else:  # An unsigned zero would wrap round, so it is converted first.
+            highest = rewrite.operation(_first(counters, stop, stop), ast.Sub(), 1)
+        first = rewrite.assignment([counter], highest)
         return first, rewrite.operation(counter, ast.GtE(), start or 0), rewrite.operation(counter, ast.Sub(), 1)
     limit = stop if _is_settled(code, loop, stop) else rewrite.fresh("stop")
     first = [] if limit is stop else rewrite.assignment([limit], _kept(rewrite, loop, stop))
