@@ -38,7 +38,7 @@ def _local(code: Proof, statement: ast.Delete, name: ast.expr) -> ast.expr:
         raise Refusal(f"`{name.id}` belongs to another scope, which may test whether it exists")
     code.require_unprobed(name.id)
     if not code.flow.is_bound_before(statement, name.id):
-        code.require_uncaught("the NameError")
+        code.require_uncaught("the NameError", UnboundLocalError)
     return name
 
 

@@ -39,6 +39,8 @@ def fix(node: ast.Lambda, function: Function, rewrite: Rewrite) -> None:
     clause_names = names_bound(clause.target for each in around for clause in each.generators)
     if (names_read(node.body) - function.bindings.keys()) & clause_names:
         raise Refusal("it reads a variable of the comprehension around it")
+    if _is_asked_for_its_name(code, function):
+        code.assume("Its `__name__` is no longer `<lambda>`.")
     name, gap = rewrite.fresh(*_hints(code, node)), rewrite.blank_lines(1 if code.scope.parent else 2)
     if not (captured := function.defaults):
         rewrite.insert_before(statement, rewrite.as_definition(node, name) + gap)
@@ -55,6 +57,12 @@ def fix(node: ast.Lambda, function: Function, rewrite: Rewrite) -> None:
     )
     rewrite.insert_before(statement, definition + gap)
     rewrite.replace(node, "$factory($values)", factory=factory, values=node.args.defaults)
+
+
+def _is_asked_for_its_name(code: Proof, function: Function) -> bool:
+    reads = code.names.project.reads("__name__")
+    owners = ((node.value, scope) for node, scope in reads if isinstance(node, ast.Attribute))
+    return any(function in code.facts.callees.of(owner, scope) for owner, scope in owners)
 
 
 def _hints(code: Proof, node: ast.Lambda) -> list[str]:

@@ -1,28 +1,37 @@
 """An import inside graph code moves to the top of the file."""
 
 import ast
-import sys
+import math
 from collections.abc import Iterator
 from functools import partial
 
+from msfix import catalog
 from msfix.analysis.control import position
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
+from msfix.compilers import Compiler
 from msfix.errors import Refusal
+from msfix.graph.framework import words
 from msfix.graph.names import External
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.imports import Import, clashes, imports_in, leading_imports
 from msfix.rule import Pattern, Problem, Rule
 
-_ALWAYS_THERE = {*sys.stdlib_module_names, "mindspore", "numpy"}
+# On every platform and in every version. Of MindSpore's other names, the catalog tells which versions have them.
+_ALWAYS_THERE = words(
+    "collections copy functools itertools logging math operator os random re sys time typing warnings numpy "
+    "collections.OrderedDict copy.copy copy.deepcopy functools.partial functools.reduce mindspore mindspore.Parameter "
+    "mindspore.Tensor mindspore.common.dtype mindspore.dtype mindspore.nn mindspore.numpy mindspore.ops "
+    "mindspore.ops.composite mindspore.ops.functional mindspore.ops.operations"
+) | {f"math.{name}" for name in dir(math)}
 Statement = ast.Import | ast.ImportFrom
 
 
 def check(statement: Statement, code: Survey) -> Iterator[Problem]:
-    yield Problem(statement, "Graph mode does not support `import`.", partial(fix, statement))
+    yield Problem(statement, "Graph mode does not support `import`.", partial(fix, statement, code.target))
 
 
-def fix(statement: Statement, rewrite: Rewrite) -> None:
+def fix(statement: Statement, target: Compiler, rewrite: Rewrite) -> None:
     code = rewrite.code
     present = {item for each in leading_imports(code.scope) for item in imports_in(each)}
     for item in imports_in(statement):
@@ -30,7 +39,7 @@ def fix(statement: Statement, rewrite: Rewrite) -> None:
         bindings = (binding for scope in scopes for binding in scope.bindings.get(item.bound, ()))
         if any(not isinstance(each.node, ast.alias) for each in bindings) or clashes(code, item):
             raise Refusal(f"`{item.bound}` has another meaning outside this statement")
-        if not _is_harmless(code, statement, item):
+        if not _is_harmless(code, statement, item) or not _exists(item, target):
             code.assume("The import then runs once, when the file loads, where it may be circular or missing.")
         if item not in present:
             rewrite.add(item)
@@ -38,11 +47,19 @@ def fix(statement: Statement, rewrite: Rewrite) -> None:
 
 
 def _is_harmless(code: Proof, statement: Statement, item: Import) -> bool:
-    """Whether every call makes this import, of a package that is there and whose names nobody rebinds."""
+    """Whether every call makes this import, of a package whose names nobody rebinds."""
     exits = code.nodes(ast.Return)
     always_runs = statement in code.scope.body and all(position(each) > position(statement) for each in exits)
     is_outside = all(isinstance(each, External) for each in code.names.named(item.bound, code.scope))
-    return always_runs and is_outside and (item.module or item.name).partition(".")[0] in _ALWAYS_THERE
+    return always_runs and is_outside
+
+
+def _exists(item: Import, target: Compiler) -> bool:
+    """A function that nobody calls may import what is not there."""
+    name = f"{item.module}.{item.name}" if item.module else item.name
+    # MindSpore's copy of NumPy has only what NumPy has.
+    api = catalog.find(f"mindspore.{name}" if item.module == "numpy" else name)
+    return name in _ALWAYS_THERE or (api is not None and api.lasts_from(target))
 
 
 PATTERN = Pattern(

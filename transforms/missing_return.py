@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from msfix.analysis.callees import Hook
 from msfix.analysis.control import is_endless
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
@@ -41,7 +42,8 @@ def fix(function: Function, rewrite: Rewrite) -> None:
     if any(map(code.tensor_bound, code.nodes(ast.While))):
         raise Refusal("1.9 drops a loop that a Tensor ends, with all its effects, where the result is a constant")
     calls = code.require_callers(function)
-    if not calls or not all(isinstance(scope.parent_of(call), ast.Expr) for call, scope in calls):
+    is_hooked = any(isinstance(each, Hook) for call, scope in calls for each in code.at(scope).callees(call))
+    if not calls or is_hooked or not all(isinstance(scope.parent_of(call), ast.Expr) for call, scope in calls):
         code.assume("It now returns True, since 1.9 drops the effects of a function that returns None.")
     rewrite.insert_after(function.body[-1], "return True")
 

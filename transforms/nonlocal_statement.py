@@ -72,7 +72,7 @@ def _call(rewrite: Rewrite, use: ast.Name, shared: list[str], has_result: bool) 
     result: str | None
     if not has_result:
         result = None
-    elif isinstance(code.parent(call), ast.Expr) and "_" not in code.flow.reads:
+    elif isinstance(code.parent(call), ast.Expr) and "_" not in code.flow.reads.keys() | code.flow.captured:
         result = "_"
     elif (result := result_name(rewrite, call, "result")) in shared:
         result = rewrite.fresh("result")

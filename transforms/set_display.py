@@ -1,6 +1,7 @@
 """A set that is only searched becomes a tuple or a list."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -13,6 +14,7 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem, Rule
 
 _PLAIN = (*NUMBERS, Kind.BOOL, Kind.STRING, Kind.NONE)
+_NUMPY_DTYPE = re.compile(r"(u?int|float|complex|bool)[\d_]*|half|single|double|u?(byte|short|long)|[<>=]?[a-z]\d*")
 
 
 def check(node: ast.Set | ast.SetComp, code: Survey) -> Iterator[Problem]:
@@ -27,6 +29,10 @@ def fix(node: ast.Set | ast.SetComp, rewrite: Rewrite) -> None:
     if not all(_is_label(code, item) for item in items):
         for each in (*items, *sought):
             code.require(each, *_PLAIN)
+    elif any(_may_equal_a_dtype(code, item) for item in items):
+        for each in sought:
+            if code.proved(each).may_be(Kind.OBJECT):
+                code.assume(f"This assumes that {code.quote(each)} is no NumPy dtype, which only a tuple would find.")
     rewrite.replace(node, rewrite.as_sequence(node))
 
 
@@ -50,6 +56,12 @@ def _is_label(code: Proof, item: ast.expr) -> bool:
     name = code.external(item)
     is_dtype = name.startswith("mindspore.") and name.rpartition(".")[2] in DTYPES
     return is_dtype or code.proved(item).are(Kind.STRING, Kind.NONE)
+
+
+def _may_equal_a_dtype(code: Proof, label: ast.expr) -> bool:
+    """A NumPy dtype equals its name, and float64 equals None."""
+    plain = (each for each in code.proved(label) if each.kind in (Kind.STRING, Kind.NONE))
+    return any(each.constant is None or _NUMPY_DTYPE.fullmatch(str(each.constant)) for each in plain)
 
 
 PATTERN = Pattern(

@@ -115,6 +115,11 @@ class Code:
         """Whether an expression may be an instance of a Cell."""
         return any(isinstance(each, Instance) and self.names.is_cell(each.maker) for each in self.resolve(node))
 
+    def may_define(self, node: ast.AST, method: str) -> bool:
+        """Whether an expression may be an instance of a class that has a method of the project's by some name."""
+        instances = (each for each in self.resolve(node) if isinstance(each, Instance))
+        return any(isinstance(found, Function) for each in instances for found in self.names.attribute(each, method))
+
     def own_attribute(self, node: ast.AST) -> str:
         """The `name` of `self.name`, or ""."""
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):

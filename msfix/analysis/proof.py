@@ -1,7 +1,7 @@
 """The view of the code that a fix is given, which keeps a record of all that the fix relies on."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Self, TypeVar
 
 from ..errors import Refusal
@@ -12,10 +12,11 @@ from .aliases import shared_at
 from .callees import outside_name
 from .code import Code
 from .control import names_read, position, within
-from .effects import side_effect
+from .effects import changes_nothing, side_effect
 from .evidence import Basis, Evidence
 from .facts import Facts
 from .flow import name_of
+from .handlers import guarded_call, is_caught
 from .values import Fact, Kind, Values, fact
 
 T = TypeVar("T")
@@ -146,10 +147,25 @@ class Proof(Code):
         if any(self.builtin(call) in ("locals", "vars", "dir") and not call.args for call in self.nodes(ast.Call)):
             raise Refusal("the function lists its own variables, and would find this one too")
 
-    def require_uncaught(self, error: str) -> None:
+    def require_uncaught(self, error: str, *classes: type[Exception]) -> None:
         """Refuse where a handler may rely on an error that the new code does not raise."""
         if any(function.nodes(ast.Try) for function in self.graph.upstream([self.function])):
             raise Refusal(f"a `try` may be waiting for {error}")
+        if any(is_caught(self, each.body[0], classes) for each in self.nodes(ast.With)):
+            raise Refusal(f"a `with` may be waiting for {error}")
+        if call := guarded_call(self, classes):
+            self.assume(f"This assumes that the call at {_place(Site(*call))} does not rely on {error}.")
+
+    def rely_on_copy(self, row: ast.Subscript, harmless: Collection[ast.AST] = ()) -> None:
+        """An int index gives a view of a Tensor, and a Tensor index a copy. A write in place can tell."""
+        is_operand = isinstance(self.parent(row), ast.BinOp | ast.Compare | ast.UnaryOp)
+        if not is_operand and not changes_nothing(self, self.scope.body, but=harmless):
+            self.assume(f"This assumes that neither {self.quote(row)} nor its source is changed in place.")
+
+    def rely_on_int(self, node: ast.expr) -> None:
+        """Make a fix unsafe that takes only Python's int where the original took NumPy's, or a Tensor, too."""
+        if not self.proved(node).are(Kind.INT):
+            self.assume(f"This assumes that {self.quote(node)} is a Python int.")
 
     def require_unshared(self, container: ast.expr) -> None:
         """Refuse unless only this variable can reach a list or dict, so that a changed copy may take its place."""

@@ -98,13 +98,13 @@ class Builder(Copier):
         """An int expression plus a number, worked into a literal that it ends with: no `n - 1 - 1`."""
         if (whole := number(node)) is not None:
             return self.copy(whole + amount)
+        if amount < 0:
+            self.code.require_signed(node)
         match None if changes and node in changes else node:
             case ast.BinOp(rest, ast.Add() | ast.Sub() as sign, ast.Constant(int(last))):
                 node, amount = rest, amount + (last if isinstance(sign, ast.Add) else -last)
         if not amount:
             return self.copy(node, changes)
-        if amount < 0:
-            self.code.require_signed(node)
         return self.operation(self.copy(node, changes), ast.Add() if amount > 0 else ast.Sub(), abs(amount))
 
     def string(self, value: str) -> Expression:

@@ -26,7 +26,7 @@ def require_replaceable(code: Proof, container: ast.expr) -> None:
     code.require_unshared(container)
     code.require_pure(container)
     require_fixed_length(code, container)
-    code.require_uncaught("the error of a missing item")
+    code.require_uncaught("the error of a missing item", KeyError, IndexError)
 
 
 def require_fixed_length(code: Proof, change: ast.expr) -> None:

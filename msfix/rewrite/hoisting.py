@@ -157,6 +157,8 @@ def check_order(
     for earlier in evaluated_before(code, node, statement):
         commutes = is_private or (code.is_pure(earlier) if pure else code.is_stable(earlier))
         mentioned = {name.id for name in within(earlier, ast.Name)}
+        if within(earlier, ast.Call):
+            mentioned |= code.flow.captured  # It may run a closure.
         if not commutes or mentioned & rebound or names_bound(within(earlier, ast.NamedExpr)) & names_read(node):
             raise Refusal(f"{code.quote(earlier)} must be evaluated first")
 

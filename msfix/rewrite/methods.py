@@ -60,6 +60,8 @@ def _repair(call: MethodCall, compiler: Compiler) -> Repair | None:
 
 def _older_form(call: MethodCall, compilers: Compiler, rewrite: Rewrite) -> None:
     require_tensor(rewrite.code, call.tensor)
+    if call.name == "unsqueeze":
+        rewrite.code.rely_on_int(call.node.args[0])
     template = _OLDER_FORMS[call.name, len(call.node.args)]
     rewrite.replace(call.node, template, tensor=call.tensor, argument=call.node.args)
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from msfix.analysis import interpreter
 from msfix.analysis.code import Code
+from msfix.analysis.control import within
 from msfix.analysis.survey import Survey
 from msfix.analysis.writes import is_changing_method
 from msfix.compilers import Compiler
@@ -45,6 +46,8 @@ def read_local(attribute: Written, rewrite: Rewrite) -> None:
         statement = rewrite.code.scope.statement_of(store)
         if not isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign):
             raise Refusal("a loop or a `with` assigns it")
+        if isinstance(statement, ast.Assign) and within(statement.targets, ast.Call):
+            raise Refusal("a call in another target may read it")
         rewrite.insert_after(statement, "$store = $name", store=store, name=name)
     # In graph mode the attribute would miss a change in place to the variable.
     for read in attribute.reads:

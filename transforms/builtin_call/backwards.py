@@ -53,6 +53,8 @@ def fix(call: ast.Call, may_compile: bool, rewrite: Rewrite) -> None:
         raise Refusal("it is kept as an iterator")
     if isinstance(items, ast.Call) and code.builtin(items) == "range":
         return _count_down(call, items, rewrite)
+    if code.may_define(items, "__reversed__"):
+        raise Refusal(f"{code.quote(items)} has a `__reversed__` of its own")
     found = code.proved(items)
     if isinstance(user, ast.For | ast.comprehension) and not found.is_a("tuple"):
         _require_unchanged(code, items, _each_round(code, user))

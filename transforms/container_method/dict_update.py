@@ -35,6 +35,8 @@ def fix(call: ast.Call, mapping: ast.Name, rewrite: Rewrite) -> None:
     if not isinstance(statement, ast.Expr):
         raise Refusal("it stands inside an expression")
     code.require(mapping, Kind.DICT)
+    if any(isinstance(each.node, ast.arg) and each.node.annotation for each in code.flow.reaching(mapping)):
+        code.assume(f"This assumes that `{mapping.id}` is no Counter, or other dict with an `update` of its own.")
     pairs = [pair for argument in call.args for pair in _pairs(argument)]
     pairs += [(keyword.arg and rewrite.string(keyword.arg), keyword.value) for keyword in call.keywords]
     later = [value for _, value in pairs[1:]]

@@ -10,7 +10,7 @@ from msfix.analysis.shapes import always_exists, shapes
 from msfix.analysis.values import NUMBERS, Fact, Kind, fact
 
 _PLAIN = (*NUMBERS, Kind.BOOL, Kind.STRING, Kind.NONE, Kind.SEQUENCE, Kind.DICT)
-_HARMLESS = (ast.Constant, ast.Name, ast.Expr, ast.Yield, ast.Assign, ast.Return, ast.Pass, ast.Break, ast.Continue)
+_HARMLESS = (ast.Constant, ast.Expr, ast.Yield, ast.Assign, ast.Return, ast.Pass, ast.Break, ast.Continue)
 
 
 def may_fail(code: Code, nodes: Sequence[ast.AST]) -> bool:
@@ -21,6 +21,8 @@ def may_fail(code: Code, nodes: Sequence[ast.AST]) -> bool:
 def _succeeds(code: Code, node: ast.AST) -> bool:
     """Whether a node's own operation succeeds, once its parts have."""
     match node:
+        case ast.Name(_, context):
+            return isinstance(context, ast.Store) or not code.flow.may_be_unbound(node)
         case ast.BinOp(left, operator, right) | ast.AugAssign(left, operator, right):
             return _computes(code, left, operator, right)
         case ast.UnaryOp(ast.USub(), operand):
@@ -49,7 +51,7 @@ def _succeeds(code: Code, node: ast.AST) -> bool:
 def _computes(code: Code, left: ast.expr, operator: ast.operator, right: ast.expr) -> bool:
     """Whether both sides are numbers or Tensors that broadcast, with no divisor that may be zero."""
     divides = isinstance(operator, ast.Div | ast.FloorDiv | ast.Mod) and number(right)
-    squares = isinstance(operator, ast.Pow) and number(right) == 2
+    squares = isinstance(operator, ast.Pow) and number(right) == 2 and not _known(code, left).may_be(Kind.FLOAT)
     sides = [_known(code, left), _known(code, right)]
     if not (isinstance(operator, ast.Add | ast.Sub | ast.Mult) or divides or squares):
         return False

@@ -28,7 +28,7 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
 def fix(stream: Stream, call: ast.Call, rewrite: Rewrite) -> None:
     builtin = rewrite.code.builtin(call)
     if builtin == "next" and len(call.args) == 1:
-        rewrite.code.require_uncaught("the generator's end")
+        rewrite.code.require_uncaught("the generator's end", StopIteration)
     answer = result_name(rewrite, call, _ANSWERS[builtin])
 
     def take(value: Expression) -> list[Part]:

@@ -66,7 +66,7 @@ def _step(code: Survey, use: ast.Name) -> ast.Call | None:
 
 def fix(stream: Stream, holder: ast.Assign, steps: list[ast.Call], rewrite: Rewrite) -> None:
     code, inlining = rewrite.code, inlined(rewrite, stream._replace(holder=holder))
-    code.require_uncaught("the generator's end")
+    code.require_uncaught("the generator's end", StopIteration)
     cycle, inner = _cycle(inlining), inlining.reader.code
     _check_opening(code, inner, cycle, holder, steps)
     copy = partial(inlining.reader.block, changes=inlining.changes)

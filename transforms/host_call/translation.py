@@ -79,8 +79,9 @@ class _Translator:
                 pass
             case ast.BinOp() | ast.Compare():
                 code.assume(_DTYPE)
-            case _ if indexed := self._indexed_by(end):
-                code.require(indexed, Kind.TENSOR)
+            case _ if row := self._picked_by(end):
+                code.require(row.value, Kind.TENSOR)
+                code.rely_on_copy(row, harmless=self.values)
                 if not self._is_position(end):
                     code.assume(f"This assumes that {code.quote(end)} is an int and not negative.")
             case _:
@@ -101,10 +102,10 @@ class _Translator:
     def _gives_number(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Call) and last_name(node.func) in ("item", "int", "float")
 
-    def _indexed_by(self, index: ast.expr) -> ast.expr | None:
+    def _picked_by(self, index: ast.expr) -> ast.Subscript | None:
         user = self.code.parent(index)
         user = self.code.parent(user) if isinstance(user, ast.Tuple) else user
-        return user.value if isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load) else None
+        return user if isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load) else None
 
     def _is_position(self, node: ast.expr) -> bool:
         """Whether an index comes straight from `argmax` or `argmin`. A negative Tensor index can lose its gradient."""

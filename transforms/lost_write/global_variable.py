@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
+from msfix.analysis.control import within
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.index import Role
@@ -77,7 +78,9 @@ def make_local(name: str, rewrite: Rewrite) -> None:
             raise Refusal(f"`{store.scope.qualified_name}` assigns it too")
     if code.graph.is_recursive(code.function):
         raise Refusal("an inner call of this function assigns it too")
-    if any(site.scope.module is code.scope.module for site in code.names.project.reflections(Role.READ)):
+    module = code.scope.module
+    is_quoted = any(each.value == name for each in within(module.node, ast.Constant))
+    if is_quoted or any(site.scope.module is module for site in code.names.project.reflections(Role.READ)):
         code.assume(f"This assumes that nothing looks `{name}` up by its name.")
     if not _reads(code, name):
         code.assume(f"`{name}` is no longer set, for code that looks at it after the call.")

@@ -8,7 +8,7 @@ from msfix.analysis.control import names_read, within
 from msfix.analysis.proof import Proof
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.errors import Refusal
-from msfix.graph.framework import FLOAT_DTYPES
+from msfix.graph.framework import FLOAT_DTYPES, NARROW_DTYPES
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.outline import is_integer
 from msfix.rewrite.pieces import Expression, Hole
@@ -66,7 +66,7 @@ def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None]:
     if not shift(code, moves[counter]):
         raise Refusal(f"msfix cannot tell which way `{counter}` counts")
     if _may_wrap_round(code, recursion, moves[counter]):
-        raise Refusal(f"no base case bounds `{counter}`, which may wrap round")
+        raise Refusal(f"`{counter}` may wrap round in its dtype")
     if not _can_be_ordered(code, recursion, counter):
         raise Refusal(f"a loop would compare `{counter}` with its first value, which may not be a single number")
     for move in moves.values():
@@ -82,6 +82,8 @@ def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None]:
 
 
 def _may_wrap_round(code: Proof, recursion: Recursion, move: ast.BinOp) -> bool:
+    if any(each.dtype in NARROW_DTYPES for each in code.likely(move.left)):
+        return True
     return not names_read(move.left) & names_read(recursion.tests) and code.proved(move.left).may_be(Kind.TENSOR)
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from msfix.analysis.control import names_bound, names_read, within
 from msfix.analysis.proof import Proof
 from msfix.errors import Refusal
+from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.tail_calls import Moves, update
 
@@ -72,7 +73,8 @@ def _may_be_disturbed(code: Proof, levels: Levels, counting: list[ast.expr]) -> 
         *(code.is_stable(each) and _is_constant(code, each) for each in outer),
         *(code.proved(each).is_number for each in read if each.id in shared),
     ]
-    return not all(is_fixed)
+    has_helper = any(isinstance(each, Function) for call in within(counting, ast.Call) for each in code.callees(call))
+    return has_helper or not all(is_fixed)
 
 
 def _is_constant(code: Proof, node: ast.expr) -> bool:

@@ -12,25 +12,25 @@ from msfix.analysis.routes import Stop
 from msfix.analysis.shapes import shapes
 from msfix.analysis.values import Kind
 from msfix.errors import Refusal
-from msfix.graph.framework import FLOAT_DTYPES
+from msfix.graph.framework import FLOAT_DTYPES, NARROW_DTYPES
 from msfix.graph.scopes import Binding
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.pieces import Hole
 from msfix.rewrite.seeds import handles
-
-# Beside one of these, a Python int wraps round even in a comparison.
-_NARROW = ("int8", "uint8", "int16")
 
 
 def cast_for(rewrite: Rewrite, stop: Stop, partner: ast.expr, dtype: str, tensors: Collection[str]) -> Hole:
     """The dtype to cast a counter to, or None if it needs no cast. `tensors` become Tensors by the same fix."""
     code, name = stop.code, stop.code.quote(partner)
     found, is_seeded = shapes(code), bool(names_read(partner) & set(tensors))
-    is_narrow = any(value.dtype in _NARROW for value in code.likely(partner))
+    # Beside a narrow Tensor, a Python int wraps round even in a comparison.
+    is_narrow = any(value.dtype in NARROW_DTYPES for value in code.likely(partner))
     if dtype == "int64" and isinstance(stop.parent, ast.Compare) and not is_narrow:
         # Beside anything but a Tensor, the truth was a Python bool, which a use of its value can tell.
         if not is_seeded and not only_decides(code.scope, stop.parent):
             code.require(partner, Kind.TENSOR)
+        elif not is_seeded and not code.proved(partner).are(Kind.TENSOR, Kind.INT, Kind.BOOL):
+            code.assume(f"This assumes that {name} is no Python float, which a Tensor would round to float32.")
         return None
     layout = found.as_tensor(found.of(partner)) if is_seeded else found.of(partner)
     for basis in sorted(found.observed):
@@ -86,6 +86,7 @@ def is_row_index(stop: Stop) -> bool:
         return False
     if code.require(item.value, Kind.TENSOR).dtype == "bool_":
         raise Refusal(f"{code.quote(item)} is a row of a mask, which has no gradient under a Tensor index")
+    code.rely_on_copy(item)
     return True
 
 

@@ -27,9 +27,14 @@ def check(node: ast.Call, code: Survey) -> Iterator[Problem]:
 
 
 def fix(call: MethodCall, method: ast.Attribute, rewrite: Rewrite) -> None:
-    require_tensor(rewrite.code, call.tensor)
-    if rewrite.code.names.replacements("mindspore.Tensor", "swapaxes"):
+    code = rewrite.code
+    require_tensor(code, call.tensor)
+    if code.names.replacements("mindspore.Tensor", "swapaxes"):
         raise Refusal("the project replaces `swapaxes`")
+    for axis in call.node.args:
+        code.rely_on_int(axis)
+    if all(number(axis) in (0, -1, None) for axis in call.node.args) and not code.proved(call.tensor).rank:
+        code.assume(f"This assumes that {code.quote(call.tensor)} has an axis.")
     rewrite.rename(method, "swapaxes")
 
 

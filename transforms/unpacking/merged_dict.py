@@ -7,6 +7,7 @@ from functools import partial
 from msfix.analysis.interpreter import is_computed
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler, until
+from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.hoisting import hoist, result_name, store_item
 from msfix.rule import Pattern, Problem
@@ -31,6 +32,8 @@ def fix(display: ast.Dict, rewrite: Rewrite) -> None:
     for own_key, item in pairs[first:]:
         if own_key:
             block += store_item(rewrite, merged, own_key, item)
+        elif rewrite.code.may_define(item, "keys") and not rewrite.code.may_define(item, "items"):
+            raise Refusal(f"{rewrite.code.quote(item)} has `keys`, and may have no `items`")
         else:
             block += rewrite.statements(_ADD_ALL, key=key, value=value, other=item, merged=merged)
     hoist(rewrite, display, block, merged)
