@@ -183,7 +183,10 @@ def test_a_removed_statement_leaves_its_comment(rewritten):
     )
 
 
-@pytest.mark.parametrize(("before", "after"), [("3", "2"), ("a + 1", "a"), ("a - 1", "a - 2"), ("a * 2", "a * 2 - 1")])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("3", "2"), ("len(a) + 1", "len(a)"), ("len(a) - 1", "len(a) - 2"), ("len(a) * 2", "len(a) * 2 - 1")],
+)
 def test_a_number_is_worked_into_a_literal(rewritten, before, after):
     def edit(rewrite, body):
         rewrite.replace(body[0].value, rewrite.plus(body[0].value, -1))
