@@ -84,7 +84,7 @@ SNIPPET_NAMES = {
 }
 INTEGER_DTYPES = {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 FLOAT_DTYPES = {"float16", "float32", "float64", "bfloat16"}
-NARROW_DTYPES = {"int8", "uint8", "int16"}
+NARROW_DTYPES = {"int8", "uint8", "int16", "uint16"}
 DTYPES = INTEGER_DTYPES | FLOAT_DTYPES | {"bool_"}
 
 _OPTIMIZER = re.compile(r"mindspore\.nn\.(Optimizer|\w*Ada[mdgF]\w*|A?SGD|Momentum|RMSProp|Rprop|Lamb|LARS|FTRL)$")

@@ -19,6 +19,9 @@ from .levels import Levels
 from .shape import Recursion, nodes_of
 from .writing import Writer
 
+_WIDE_DTYPES = {"int32", "int64", *FLOAT_DTYPES}
+_NEAR_THE_END = 2**30  # Of int32.
+
 # The lowest level is known.
 UP = """
     $base
@@ -65,7 +68,7 @@ def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None]:
     counter = max(moves, key=lambda name: (bool(shift(code, moves[name])), name in names_read(recursion.tests)))
     if not shift(code, moves[counter]):
         raise Refusal(f"msfix cannot tell which way `{counter}` counts")
-    if _may_wrap_round(code, recursion, moves[counter]):
+    if _may_wrap_round(code, recursion, counter, moves[counter]):
         raise Refusal(f"`{counter}` may wrap round in its dtype")
     if not _can_be_ordered(code, recursion, counter):
         raise Refusal(f"a loop would compare `{counter}` with its first value, which may not be a single number")
@@ -81,10 +84,24 @@ def plan(code: Proof, levels: Levels) -> Callable[[Rewrite], None]:
     return partial(_write_down_and_up, levels, counter, moves, keeps_last)
 
 
-def _may_wrap_round(code: Proof, recursion: Recursion, move: ast.BinOp) -> bool:
+def _may_wrap_round(code: Proof, recursion: Recursion, counter: str, move: ast.BinOp) -> bool:
+    """Whether a Tensor counter may pass the end of its dtype in a way that counting back cannot follow."""
     if any(each.dtype in NARROW_DTYPES for each in code.likely(move.left)):
         return True
-    return not names_read(move.left) & names_read(recursion.tests) and code.proved(move.left).may_be(Kind.TENSOR)
+    held = code.proved(move.left)
+    if not held.may_be(Kind.TENSOR):
+        return False
+    floors = [floor(code, base, counter) for base in recursion.bases]
+    if counter not in names_read(recursion.tests) or any(each and abs(each.bound) > _NEAR_THE_END for each in floors):
+        return True
+    # An unsigned counter with a longer stride can step over zero.
+    steps_over = exactness(code, recursion, counter, move) is Exactness.ALL_BUT_THE_LAST and shift(code, move) != -1
+    return steps_over and not _is_wide(code, move.left)
+
+
+def _is_wide(code: Proof, counter: ast.expr) -> bool:
+    """Whether a counter is known to be a number, or a Tensor that has room on both sides of zero."""
+    return all(each.kind in NUMBERS or each.dtype in _WIDE_DTYPES for each in code.proved(counter))
 
 
 def _can_be_ordered(code: Proof, recursion: Recursion, counter: str) -> bool:
@@ -129,6 +146,15 @@ def _undone(rewrite: Rewrite, move: ast.BinOp, counter: Hole) -> Expression:
     return rewrite.operation(counter, ast.Add() if isinstance(move.op, ast.Sub) else ast.Sub(), move.right)
 
 
+def _not_back_yet(code: Proof, recursion: Recursion, counter: str, move: ast.BinOp) -> ast.cmpop:
+    """How a counter compares with its first value. One that stops only at an exact value may have wrapped round."""
+    floors = [floor(code, base, counter) for base in recursion.bases]
+    is_exact = exactness(code, recursion, counter, move) is Exactness.EVERY_MOVE
+    if is_exact and all(each and each.comparison is ast.Eq for each in floors) and not _is_wide(code, move.left):
+        return ast.NotEq()
+    return ast.Lt() if (shift(code, move) or 0) < 0 else ast.Gt()
+
+
 def _write_up(levels: Levels, move: ast.BinOp, lowest: int, rewrite: Rewrite) -> None:
     writer, level = Writer(rewrite, levels.recursion), rewrite.fresh("level")
     start = rewrite.copy(lowest)
@@ -154,7 +180,6 @@ def _write_down_and_up(
 ) -> None:
     writer = Writer(rewrite, levels.recursion)
     first, following = rewrite.fresh(f"first_{counter}"), rewrite.fresh(f"next_{counter}")
-    counts_down = (shift(rewrite.code, moves[counter]) or 0) < 0
     result, step = levels.result_and_step(rewrite)
     writer.replace(
         DOWN_AND_UP_KEEPING_THE_LAST if keeps_last else DOWN_AND_UP,
@@ -165,7 +190,9 @@ def _write_down_and_up(
         down=levels.down,
         descend=update(rewrite, levels.moves),
         base=writer.base_result(result),
-        is_below=rewrite.operation(counter, ast.Lt() if counts_down else ast.Gt(), first),
+        is_below=rewrite.operation(
+            counter, _not_back_yet(rewrite.code, levels.recursion, counter, moves[counter]), first
+        ),
         ascend=[
             rewrite.statements("$name = $value", name=name, value=_undone(rewrite, move, name))
             for name, move in moves.items()
