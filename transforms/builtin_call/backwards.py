@@ -10,6 +10,7 @@ from msfix.analysis.control import names_bound, names_read, within
 from msfix.analysis.interpreter import is_computed
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.referents import made_by
@@ -61,6 +62,8 @@ def fix(call: ast.Call, may_compile: bool, rewrite: Rewrite) -> None:
     # A slice of a CellList renames its Parameters, and graph mode cannot slice an empty sequence.
     is_plain = found.is_a("list", "tuple") and not code.is_cell(items)
     are_layers = all(made_by(each) in _LAYER_LISTS for each in code.resolve(items))
+    if not are_layers and not found.are(Kind.SEQUENCE, Kind.DICT, Kind.STRING, Kind.TENSOR):
+        code.assume(f"This assumes that reversing {code.quote(items)} gives the items that a loop over it gives.")
     if (are_layers or (is_plain and may_compile and not found.length)) and code.is_stable(items):
         return _by_index(call, items, rewrite)
     if may_compile:

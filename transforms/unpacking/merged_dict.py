@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.interpreter import is_computed
+from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
 from msfix.compilers import Compiler, until
 from msfix.errors import Refusal
 from msfix.rewrite.editor import Rewrite
@@ -32,11 +34,18 @@ def fix(display: ast.Dict, rewrite: Rewrite) -> None:
     for own_key, item in pairs[first:]:
         if own_key:
             block += store_item(rewrite, merged, own_key, item)
-        elif rewrite.code.may_define(item, "keys") and not rewrite.code.may_define(item, "items"):
-            raise Refusal(f"{rewrite.code.quote(item)} has `keys`, and may have no `items`")
         else:
+            _require_items(rewrite.code, item)
             block += rewrite.statements(_ADD_ALL, key=key, value=value, other=item, merged=merged)
     hoist(rewrite, display, block, merged)
+
+
+def _require_items(code: Proof, mapping: ast.expr) -> None:
+    """`**` asks for `keys` and each item, which only a dict is known to answer as its `items` does."""
+    if code.may_define(mapping, "keys") and not code.may_define(mapping, "items"):
+        raise Refusal(f"{code.quote(mapping)} has `keys`, and may have no `items`")
+    if not code.proved(mapping).are(Kind.DICT):
+        code.assume(f"This assumes that {code.quote(mapping)} has the `items` of a dict.")
 
 
 PATTERN = Pattern(
