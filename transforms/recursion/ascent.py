@@ -14,7 +14,7 @@ from msfix.rewrite.outline import is_integer
 from msfix.rewrite.pieces import Expression, Hole
 from msfix.rewrite.tail_calls import update
 
-from .counters import Exactness, counter_moves, exactness, floor, require_same_type, shift
+from .counters import Exactness, counter_moves, ends_on_equality, exactness, floor, floors, require_same_type, shift
 from .levels import Levels
 from .shape import Recursion, nodes_of
 from .writing import Writer
@@ -88,11 +88,10 @@ def _may_wrap_round(code: Proof, recursion: Recursion, counter: str, move: ast.B
     """Whether a Tensor counter may pass the end of its dtype in a way that counting back cannot follow."""
     if any(each.dtype in NARROW_DTYPES for each in code.likely(move.left)):
         return True
-    held = code.proved(move.left)
-    if not held.may_be(Kind.TENSOR):
+    if not code.proved(move.left).may_be(Kind.TENSOR):
         return False
-    floors = [floor(code, base, counter) for base in recursion.bases]
-    if counter not in names_read(recursion.tests) or any(each and abs(each.bound) > _NEAR_THE_END for each in floors):
+    ends_far_out = any(abs(each.bound) > _NEAR_THE_END for each in floors(code, recursion, counter))
+    if ends_far_out or counter not in names_read(recursion.tests):
         return True
     # An unsigned counter with a longer stride can step over zero.
     steps_over = exactness(code, recursion, counter, move) is Exactness.ALL_BUT_THE_LAST and shift(code, move) != -1
@@ -148,9 +147,8 @@ def _undone(rewrite: Rewrite, move: ast.BinOp, counter: Hole) -> Expression:
 
 def _not_back_yet(code: Proof, recursion: Recursion, counter: str, move: ast.BinOp) -> ast.cmpop:
     """How a counter compares with its first value. One that stops only at an exact value may have wrapped round."""
-    floors = [floor(code, base, counter) for base in recursion.bases]
     is_exact = exactness(code, recursion, counter, move) is Exactness.EVERY_MOVE
-    if is_exact and all(each and each.comparison is ast.Eq for each in floors) and not _is_wide(code, move.left):
+    if is_exact and ends_on_equality(code, recursion, counter) and not _is_wide(code, move.left):
         return ast.NotEq()
     return ast.Lt() if (shift(code, move) or 0) < 0 else ast.Gt()
 

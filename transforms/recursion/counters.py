@@ -90,17 +90,27 @@ def floor(code: Proof, base: BaseCase, counter: str) -> Floor | None:
     return Floor(comparison, bound) if comparison in (ast.Lt, ast.LtE, ast.Eq) and bound is not None else None
 
 
+def floors(code: Proof, recursion: Recursion, counter: str) -> list[Floor]:
+    """The floors of those base cases that have one."""
+    return [each for base in recursion.bases if (each := floor(code, base, counter))]
+
+
+def ends_on_equality(code: Proof, recursion: Recursion, counter: str) -> bool:
+    """Whether each base case holds at one value of the counter only."""
+    return sum(each.comparison is ast.Eq for each in floors(code, recursion, counter)) == len(recursion.bases)
+
+
 def exactness(code: Proof, recursion: Recursion, counter: str, move: ast.BinOp) -> Exactness:
     """Taking a whole number from a float is exact as long as the result is not negative: 0.0001 - 1 + 1 is not."""
     if is_integer(code, move.left) and is_integer(code, move.right):
         return Exactness.EVERY_MOVE
     step = shift(code, move)
-    floors = [floor(code, base, counter) for base in recursion.bases]
+    ends = floors(code, recursion, counter)
     if not step or step > 0:
         return Exactness.UNKNOWN
-    if all(each and each.comparison is ast.Eq and each.bound >= 0 for each in floors):
+    if ends_on_equality(code, recursion, counter) and all(each.bound >= 0 for each in ends):
         return Exactness.EVERY_MOVE
-    highest = max((each.bound for each in floors if each and each.comparison is not ast.Eq), default=-1)
+    highest = max((each.bound for each in ends if each.comparison is not ast.Eq), default=-1)
     if highest + step >= 0:
         return Exactness.EVERY_MOVE
     return Exactness.ALL_BUT_THE_LAST if highest >= 0 else Exactness.UNKNOWN
