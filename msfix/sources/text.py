@@ -18,7 +18,6 @@ from ..errors import MsfixError
 LINE_END = re.compile(r"\r\n|\r|\n")
 _REMEMBERED_WORDS = 200
 _WORD = re.compile(r"\w")
-_IMPORT = re.compile(r"\n[ \t]*((?:from|import) [^\n(]*(?:\([^)]*)?)")
 
 
 class Edit(NamedTuple):
@@ -102,11 +101,6 @@ class Source:
     @cached_property
     def _line_ends(self) -> list[re.Match[str]]:
         return list(LINE_END.finditer(self.raw))
-
-    @cached_property
-    def imported_words(self) -> set[str]:
-        """The words of the import statements."""
-        return set(re.findall(r"\w+", " ".join(_IMPORT.findall("\n" + self.text))))
 
     def mentions(self, word: str) -> bool:
         """Whether a word is in the text. Recent answers are kept, since an editor asks again at every keystroke."""
