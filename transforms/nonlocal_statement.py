@@ -9,7 +9,7 @@ from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import hoist, kept_for_later, result_name
+from msfix.rewrite.hoisting import hoist, result_name
 from msfix.rewrite.pieces import Hole
 from msfix.rule import Pattern, Problem, Rule
 
@@ -50,7 +50,7 @@ def _owner(code: Proof, shared: set[str]) -> Function:
         raise Refusal("the variable outlives one call of the graph")
     closures: list[ast.AST] = [*outer.definitions, *outer.nodes(ast.Lambda), *outer.nodes(ast.GeneratorExp)]
     closures += [*function.definitions, *function.nodes(ast.Lambda), *function.defaults.values()]
-    closures += kept_for_later(code, function.node)
+    closures += code.at(function).flow.kept_for_later()
     closures.remove(function.node)
     seen = outer.outer_names | names_read(closures) | names_bound(within(closures, ast.Name))
     is_plain = isinstance(function.node, ast.FunctionDef) and len(outer.bindings[function.name]) == 1

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from functools import cached_property, reduce
 from operator import or_
 
+from ..graph.framework import words
 from ..graph.scopes import Binding, Scope, blocks
 from .control import Loop, end_position, follows_in_round, is_endless, loops_around, position, within
 
 _UNREACHABLE = 0
 _REACHABLE = 1
+_CONSUMERS = words("sum min max any all next list tuple set frozenset dict sorted")
 
 
 class Flow:
@@ -181,9 +183,27 @@ class Flow:
 
     @cached_property
     def captured(self) -> set[str]:
-        """The names that inner functions and classes mention, and so may read at any time."""
-        inner = [*self.scope.definitions, *self.scope.nodes(ast.Lambda)]
-        return {name.id for name in within(inner, ast.Name)}
+        """The names that inner functions, classes and waiting generator expressions may read at any time."""
+        scope = self.scope
+        names = within([*scope.definitions, *scope.nodes(ast.Lambda)], ast.Name)
+        for terms in self.kept_for_later():
+            # The first clause's iterable is evaluated at once.
+            later = set(within(terms, ast.Name)).difference(within(terms.generators[0].iter, ast.Name))
+            names += [name for name in later if not scope.clause_binding(name)]
+        return {name.id for name in names}
+
+    def kept_for_later(self, node: ast.AST | None = None) -> list[ast.GeneratorExp]:
+        """The generator expressions, within a node if one is given, that no builtin runs at once."""
+        found = (each for each in self.scope.nodes(ast.GeneratorExp) if not node or self.scope.contains(node, each))
+        return [each for each in found if not self._runs_at_once(each)]
+
+    def _runs_at_once(self, terms: ast.GeneratorExp) -> bool:
+        match self.scope.parent_of(terms):
+            case ast.Call(ast.Name(name)):
+                return name in _CONSUMERS and not self.scope.lookup(name)
+            case ast.Call(ast.Attribute(_, "extend" | "join")) | ast.Starred() | ast.Assign([ast.Tuple() | ast.List()]):
+                return True
+        return False
 
     def uses(self, binding: Binding) -> list[ast.Name]:
         """The reads that a binding reaches."""

@@ -17,6 +17,7 @@ from .evidence import Basis, Evidence
 from .facts import Facts
 from .flow import name_of
 from .handlers import guarded_call, is_caught
+from .tensors import may_be_parameter, may_outlive
 from .values import Fact, Kind, Values, fact
 
 T = TypeVar("T")
@@ -159,8 +160,13 @@ class Proof(Code):
     def rely_on_copy(self, row: ast.Subscript, harmless: Collection[ast.AST] = ()) -> None:
         """An int index gives a view of a Tensor, and a Tensor index a copy. A write in place can tell."""
         is_operand = isinstance(self.parent(row), ast.BinOp | ast.Compare | ast.UnaryOp)
-        if not is_operand and not changes_nothing(self, self.scope.body, but=harmless):
+        if not is_operand and (may_outlive(self, row) or not changes_nothing(self, self.scope.body, but=harmless)):
             self.assume(f"This assumes that neither {self.quote(row)} nor its source is changed in place.")
+
+    def rely_on_no_parameter(self, node: ast.expr, reason: str) -> None:
+        """Make a fix unsafe that treats a Parameter another way than the original did."""
+        if may_be_parameter(self, node):
+            self.assume(f"This assumes that {self.quote(node)} is no Parameter, {reason}.")
 
     def rely_on_int(self, node: ast.expr) -> None:
         """Make a fix unsafe that takes only Python's int where the original took NumPy's, or a Tensor, too."""

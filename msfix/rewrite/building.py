@@ -31,6 +31,11 @@ def _candidates(*hints: str) -> Iterator[str]:
     return chain(hints, (f"{hints[0]}_{serial}" for serial in count(2)))
 
 
+def _private(name: str) -> str:
+    """A new global that `import *` exports could replace one of the importer's."""
+    return "_" + name.lstrip("_")
+
+
 class Builder(Copier):
     """Builds pieces for one scope. `reserved` holds the new names that other fixes in its function have taken."""
 
@@ -157,6 +162,8 @@ class Builder(Copier):
 
     def fresh(self, *hints: str) -> str:
         """The first hint, or else a numbered one, that means nothing yet in this function."""
+        if not self.code.scope.parent:
+            hints = tuple(map(_private, hints))
         name = next(filter(self._is_free, _candidates(*hints)))
         self._reserved.add(name)
         return name
@@ -191,7 +198,7 @@ class Builder(Copier):
     def function(self, hint: str, template: str, /, **holes: Hole) -> str:
         """The name of a top-level function, from a template with `def $name(...)`. It is added if it is missing."""
         top = Builder(self.code.at(self.code.scope.module), set(), self._draft)
-        for name in _candidates(hint):
+        for name in _candidates(_private(hint)):
             text = trees.write_block(top.statements(template, name=name, **holes), "", self.unit)
             if not self.source.mentions(name):
                 self.add(Helper(text.rstrip()))

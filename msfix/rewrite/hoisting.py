@@ -12,8 +12,6 @@ from ..graph.scopes import COMPREHENSIONS, DEFINITIONS, Comprehension
 from .editor import Rewrite
 from .pieces import Block, Changes, Expression
 
-# The empty name stands for all that is no builtin.
-_KEEP_FOR_LATER = ("", "enumerate", "zip", "map", "filter", "iter")
 _LOOP_WITH_TEST_INSIDE = """
     while True:
         $preparation
@@ -34,18 +32,12 @@ def result_name(rewrite: Rewrite, node: ast.expr, *hints: str) -> str:
     return rewrite.fresh(*hints)
 
 
-def kept_for_later(code: Code, node: ast.AST) -> list[ast.GeneratorExp]:
-    """The generator expressions in some code that no builtin runs at once. They read their variables later."""
-    found = within(node, ast.GeneratorExp)
-    return [each for each in found if code.builtin(code.parent(each)) in _KEEP_FOR_LATER]
-
-
 def loop_names(rewrite: Rewrite, node: Comprehension) -> dict[ast.AST, str]:
     """New names for those variables of a comprehension that would clash as variables of the whole function."""
     code = rewrite.code
     if within(node, ast.Lambda, ast.NamedExpr):
         raise Refusal("it holds a lambda or a `:=`")
-    if any(inner is not node for inner in kept_for_later(code, node)):
+    if any(inner is not node for inner in code.flow.kept_for_later(node)):
         raise Refusal("it holds a generator expression, which may read the loop's variable later")
     targets = [name for clause in node.generators for name in within(clause.target, ast.Name)]
     own = [*targets, *(name for name in within(node, ast.Name) if code.scope.clause_binding(name) in node.generators)]

@@ -9,7 +9,6 @@ from ..analysis.control import names_read, number
 from ..errors import Refusal
 from ..graph.calls import arguments
 from .editor import Rewrite
-from .hoisting import kept_for_later
 from .outline import Branch, Jump, Leave, Part, Repeat, holds, land, leaves, render
 from .pieces import Block, Changes, Expression, Statement
 
@@ -23,7 +22,7 @@ def check_rounds(code: Code) -> None:
     function = code.function
     if function.node.args.vararg or function.node.args.kwarg:
         raise Refusal("it takes * or ** arguments")
-    if any((function.definitions, function.nodes(ast.Lambda), kept_for_later(code, function.node))):
+    if any((function.definitions, function.nodes(ast.Lambda), code.flow.kept_for_later())):
         raise Refusal("it holds a closure that would see later rounds")
 
 

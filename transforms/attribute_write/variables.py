@@ -14,6 +14,9 @@ def use_variable(attribute: Written, rewrite: Rewrite) -> str:
     if _may_be_set_by_name(rewrite.code, attribute):
         # Assigning to a Parameter sets its data, and a read then gives the Parameter.
         rewrite.code.assume(f"This assumes that {rewrite.code.quote(attribute.stores[0])} is no Parameter.")
+    for store in rewrite.code.names.stores(attribute.cell, attribute.name):
+        if store.value and store.scope in rewrite.code.graph:
+            rewrite.code.at(store.scope).rely_on_no_parameter(store.value, "whose data the next assignment would set")
     bare = attribute.name.strip("_")
     name = rewrite.fresh(bare if bare.isidentifier() else "value", f"new_{bare}")
     for mention in attribute.stores + attribute.reads:

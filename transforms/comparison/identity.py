@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler, until
@@ -25,11 +26,23 @@ def check(test: ast.Compare, code: Survey) -> Iterator[Problem]:
 
 def fix(test: ast.Compare, rewrite: Rewrite) -> None:
     code, [operator], [other] = rewrite.code, test.ops, test.comparators
-    name = code.external(other)
-    if not (name.startswith("mindspore.") and name.rpartition(".")[2] in DTYPES):
+    if not all(_is_original_dtype(code, each) for each in (test.left, other)):
         code.assume("`==` also holds for an equal value that is another object.")
     template = "$one == $other" if isinstance(operator, ast.Is) else "$one != $other"
     rewrite.replace(test, template, one=test.left, other=other)
+
+
+def _is_original_dtype(code: Proof, node: ast.expr) -> bool:
+    """MindSpore's own, or a Tensor's. One that an object keeps is another object after `deepcopy` or `pickle`."""
+    match node:
+        case ast.Attribute(owner, "dtype") if code.likely(owner).is_tensor:
+            return True
+        case ast.Attribute(owner) if not code.external(owner):
+            return False
+        case ast.Name() if code.flow.is_local(node):
+            return False
+    name = code.external(node)
+    return name.startswith("mindspore.") and name.rpartition(".")[2] in DTYPES
 
 
 PATTERN = Pattern(

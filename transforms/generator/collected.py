@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator
 from functools import partial
-from math import inf, prod
 
 from msfix.analysis.effects import changes_nothing
 from msfix.analysis.proof import Proof
@@ -18,9 +17,8 @@ from msfix.rule import Pattern, Problem
 from .early import may_run_early
 from .expansion import Consumer, check_length, clauses, expand
 from .failures import may_fail
+from .lengths import rely_on_taking_most
 from .streams import MESSAGES, Stream, comprehension_over, problem, streams, takes_all
-
-_FEW_VALUES = 16
 
 
 def check(function: Function, code: Survey) -> Iterator[Problem]:
@@ -63,15 +61,7 @@ def _check_running_ahead(code: Proof, stream: Stream) -> None:
         raise Refusal(f"`zip` takes turns with another generator, and `{generator.name}` may fail if it runs ahead")
     if not changes_nothing(inner, generator.body) or not may_run_early(code, inner, generator.body, [stream.consumer]):
         raise Refusal("`zip` takes turns with another generator, and there are side effects")
-    if prod(_rounds(inner, loop) for loop in generator.nodes(ast.For)) > _FEW_VALUES:
-        code.assume(f"`{generator.name}` now runs to its end, which costs more if `zip` stopped much earlier.")
-
-
-def _rounds(code: Proof, loop: ast.For) -> float:
-    match loop.iter:
-        case ast.Call(_, [count]) if code.builtin(loop.iter) == "range":
-            return max(code.proved(count).constants, default=inf)
-    return code.proved(loop.iter).length or inf
+    rely_on_taking_most(code, stream)
 
 
 PATTERN = Pattern(

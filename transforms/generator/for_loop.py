@@ -10,7 +10,6 @@ from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.hoisting import kept_for_later
 from msfix.rewrite.outline import Jump, Part, land, outline
 from msfix.rule import Pattern, Problem
 
@@ -46,7 +45,7 @@ def fix(stream: Stream, loop: ast.For, rewrite: Rewrite) -> None:
 def _spare_names(code: Proof, loop: ast.For) -> set[str]:
     """The loop's variables that only its body reads, so that they may hold other values between its rounds."""
     flow, scope = code.flow, code.scope
-    names = names_bound(loop.target) - names_bound(loop.body) - names_read([loop.iter, *kept_for_later(code, loop)])
+    names = names_bound(loop.target) - names_bound(loop.body) - names_read(loop.iter)
     bindings = {name: flow.before(loop.body[0], name) for name in names - scope.outer_names - flow.captured}
     uses = {name: [use for binding in found for use in flow.uses(binding)] for name, found in bindings.items()}
     return {name for name, found in uses.items() if all(scope.contains(loop, use) for use in found)}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from msfix.analysis.code import Code
 from msfix.analysis.control import jumps, number, within, without_docstring
 from msfix.analysis.survey import Survey
 from msfix.graph.scopes import Function
@@ -15,6 +16,7 @@ from msfix.rule import Pattern, Problem
 from .early import reads_variables_of
 from .expansion import inlined
 from .failures import may_fail
+from .lengths import rely_on_taking_most
 from .streams import ADVICE, MESSAGES, Stream, builtin_over, comprehension_over, problem, streams, takes_all
 
 _DISPLAYS = {"list": "[$items]", "tuple": "($items,)"}
@@ -55,11 +57,27 @@ def _cannot_tell(code: Survey, stream: Stream, values: list[ast.expr]) -> bool:
     if not (turns := _turns(code, stream)):
         return False
     generator, inner = stream.generator, code.at(stream.generator)
-    if all(number(each) is not None or getattr(each, "id", "") in generator.bindings for each in values):
+    if _are_at_hand(generator, values):
         return True
-    stops_early = turns.stops_early or code.builtin(code.parent(stream.values)) == "zip"
+    if turns.stops_early and not _is_zipped(code, stream) and not _cost_little_more(values):
+        return False
+    stops_early = turns.stops_early or _is_zipped(code, stream)
     is_harmless = inner.is_pure(*values) and not (stops_early and may_fail(inner, values))
     return is_harmless and code.is_pure(*turns.between) and not reads_variables_of(code, generator)
+
+
+def _are_at_hand(generator: Function, values: list[ast.expr]) -> bool:
+    return all(number(each) is not None or getattr(each, "id", "") in generator.bindings for each in values)
+
+
+def _is_zipped(code: Code, stream: Stream) -> bool:
+    return code.builtin(code.parent(stream.values)) == "zip"
+
+
+def _cost_little_more(values: list[ast.expr]) -> bool:
+    """Whether all values take at most twice the work of the first. A call may hide any amount."""
+    first, later = (len(within(part, ast.BinOp, ast.Compare, ast.Subscript)) for part in (values[:1], values[1:]))
+    return later <= first and not within(values[1:], ast.Call)
 
 
 def _turns(code: Survey, stream: Stream) -> Turns | None:
@@ -76,6 +94,8 @@ def _turns(code: Survey, stream: Stream) -> Turns | None:
 
 def fix(stream: Stream, values: list[ast.expr], rewrite: Rewrite) -> None:
     code, inlining = rewrite.code, inlined(rewrite, stream)
+    if _is_zipped(code, stream) and not _are_at_hand(stream.generator, values) and not _cost_little_more(values):
+        rely_on_taking_most(code, stream)
     whole, template = stream.call, "($items,)"
     match user := code.parent(stream.call):
         case ast.Call() if code.builtin(user) in _DISPLAYS:

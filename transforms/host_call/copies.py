@@ -4,14 +4,8 @@ import ast
 
 from msfix.analysis.control import loops_around
 from msfix.analysis.proof import Proof
-from msfix.graph.framework import words
+from msfix.analysis.tensors import is_calculation
 from msfix.graph.scopes import Binding
-
-# These never give their operand back, or a view of it.
-_CALCULATIONS = words(
-    "dense linear conv1d conv2d conv3d embedding layernorm matmul batchmatmul bmm softmax logsoftmax sigmoid tanh exp "
-    "log sqrt abs square sum mean argmax argmin concat cat stack where select zeros ones zeroslike oneslike arange"
-)
 
 
 def require_no_shared_write(code: Proof, copy: ast.expr, source: ast.expr) -> None:
@@ -40,7 +34,7 @@ def _is_new(code: Proof, tensor: ast.expr) -> bool:
         case ast.BinOp() | ast.Compare():
             return True
         case ast.Call():
-            return code.operation(tensor) in _CALCULATIONS and code.is_pure(tensor)
+            return is_calculation(code, tensor)
         case ast.Name(name) if name not in code.flow.captured:
             match code.flow.reaching(tensor):
                 case [Binding(_, ast.Assign([ast.Name()], value)) as binding]:

@@ -39,8 +39,13 @@ def _is_of_graph_tensor(code: Survey, call: ast.Call) -> bool:
     return interpreter.is_computed(code, data) and not interpreter.is_on_detour(code, data)
 
 
+def _is_whole(code: Proof, tensor: ast.expr) -> bool:
+    """Whether a Tensor is of a dtype that has no gradient."""
+    return code.proved(tensor).dtype.startswith(("bool", "int", "uint"))
+
+
 def _fix_where_it_detaches(call: ast.Call, rewrite: Rewrite) -> None:
-    if not rewrite.code.proved(call.args[0]).dtype.startswith(("bool", "int", "uint")):
+    if not _is_whole(rewrite.code, call.args[0]):
         rewrite.code.assume("A gradient now flows through the cast, as it does from 2.5 on.")
     fix(call, rewrite)
 
@@ -50,6 +55,8 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
     data, dtype = data_and_dtype(call)
     is_guess = code.require(data, Kind.TENSOR).assumed
     require_no_shared_write(code, call, data)
+    if not _is_whole(code, data):
+        code.rely_on_no_parameter(data, "which `Tensor(...)` cuts off from its gradient")
     if dtype and is_guess:
         # This form serves a Python number too.
         _require_dtype(code, dtype)

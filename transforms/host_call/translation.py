@@ -132,6 +132,8 @@ class _Translator:
             case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
                 if any(each not in self.values and not _fits_any_dtype(each) for each in (left, right)):
                     self.code.assume(_DTYPE)
+                if left in self.values and right in self.values and not self._have_one_dtype():
+                    self.code.assume(_DTYPE)
                 return rewrite.copy(node, {each: self._operand(each) for each in (left, right)})
             case ast.BinOp(left, _, right):
                 self.code.assume(_DTYPE)
@@ -146,6 +148,10 @@ class _Translator:
                     self.code.assume(f"This assumes that {self.code.quote(index)} picks the same from a Tensor.")
                 return rewrite.copy(node, {inner: self.tensor(inner)})
         raise Refusal(f"{self.code.quote(node)} may mean something else on a Tensor")
+
+    def _have_one_dtype(self) -> bool:
+        dtypes = {self.code.proved(source).dtype for source in self.sources}
+        return len(dtypes) == 1 and all(dtypes)
 
     def _require_translated(self, name: ast.Name) -> None:
         if not all(binding.value in self.values for binding in self.code.flow.reaching(name)):

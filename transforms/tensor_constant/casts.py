@@ -45,9 +45,10 @@ def cast_for(rewrite: Rewrite, stop: Stop, partner: ast.expr, dtype: str, tensor
             code.assume(f"This assumes that {name} holds floats.")
         return None
     # A float Tensor takes an int64 one as it takes an int.
-    if known == dtype or (dtype == "int64" and (is_float or known == "bool_")):
+    if dtype == "int64" and (is_float or known in ("int64", "bool_")):
         return None
-    if dtype == "float64" and known and not is_float:
+    # A Python float is rounded to float32, even beside a float64 Tensor.
+    if dtype == "float64" and known and (not is_float or known == "float64"):
         return rewrite.spell("mindspore.float32")
     for node, own, values in handles(code, [partner], code.scope.statement_of(partner) or ast.Pass()):
         own = found.as_tensor(own) if names_read(node) & set(tensors) else own
@@ -67,9 +68,9 @@ def _divides(stop: Stop) -> bool:
 
 
 def _require_room(stop: Stop, handle: ast.expr, layout: Layout, dtype: str) -> None:
-    """A cast to the dtype of a mask would lose the count, and one to that of integers would lose a fraction."""
-    if not (layout.is_numeric if dtype == "int64" else layout.is_float):
-        held = "is not a mask of bools" if dtype == "int64" else "holds floats"
+    """A mask's dtype would lose the count, an integer's a fraction, and float64 the rounding of a Python float."""
+    if dtype == "float64" or not layout.is_numeric:
+        held = "is not a mask of bools" if dtype == "int64" else "holds floats of at most 32 bits"
         stop.code.assume(f"This assumes that {stop.code.quote(handle)} {held}.")
 
 

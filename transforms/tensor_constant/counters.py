@@ -154,7 +154,9 @@ class Counters:
         """Arithmetic with floats is done in float64, as Python does it."""
         code, parent = stop.code, stop.parent
         is_float = code.likely(other).may_be(Kind.FLOAT)
-        if is_float and not _is_float32(code.proved(other).constant):
+        # A number that a Tensor divides is multiplied by its reciprocal, which rounds another way.
+        is_dividend = isinstance(getattr(parent, "op", None), ast.Div) and position(other) < position(stop.node)
+        if is_dividend or (is_float and not _is_float32(code.proved(other).constant)):
             self._floats.append(stop)
         if isinstance(parent, ast.Compare):
             if not only_decides(code.scope, parent):

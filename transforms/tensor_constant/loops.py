@@ -144,7 +144,7 @@ def _counting(counters: Counters, loop: ast.For, counter: str) -> tuple[Block, H
             highest = rewrite.operation(_first(counters, stop, stop), ast.Sub(), 1)
         first = rewrite.assignment([counter], highest)
         return first, rewrite.operation(counter, ast.GtE(), start or 0), rewrite.operation(counter, ast.Sub(), 1)
-    limit = stop if _is_settled(code, loop, stop) else rewrite.fresh("stop")
+    limit = stop if _is_settled(code, loop, stop) and _is_comparable(code, stop) else rewrite.fresh("stop")
     first = [] if limit is stop else rewrite.assignment([limit], _kept(rewrite, loop, stop))
     first += rewrite.assignment([counter], _first(counters, start or 0, start))
     size = code.require_constant(stride) if stride else 1
@@ -176,9 +176,18 @@ def _is_settled(code: Proof, loop: ast.For, bound: ast.expr) -> bool:
 def _kept(rewrite: Rewrite, loop: ast.For, bound: ast.expr) -> Hole:
     """An argument of a range with the value that it has as the loop starts."""
     code = rewrite.code
+    kept: Hole = bound
+    if not _is_comparable(code, bound):
+        kept = rewrite.expression("mindspore.ops.cast($bound, mindspore.int64)", bound=bound)
     if not _may_change_in_place(code, loop, bound):
-        return bound
-    return rewrite.expression("$bound.copy()" if code.proved(bound).is_tensor else "$bound + 0", bound=bound)
+        return kept
+    return rewrite.expression("$bound.copy()" if code.proved(bound).is_tensor else "$bound + 0", bound=kept)
+
+
+def _is_comparable(code: Proof, bound: ast.expr) -> bool:
+    """`range` takes a uint16, uint32 or uint64 Tensor, which no kernel compares with an int64 one."""
+    tensors = [each for each in code.likely(bound) if each.kind is Kind.TENSOR]
+    return not tensors or code.proved(bound).dtype.startswith(("int", "uint8"))
 
 
 def _may_change_in_place(code: Proof, loop: ast.For, bound: ast.expr) -> bool:

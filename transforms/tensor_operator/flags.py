@@ -8,6 +8,7 @@ from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.rewrite.editor import Rewrite
+from msfix.rewrite.pieces import Expression
 from msfix.rule import Pattern, Problem
 
 _CONNECTIVES: dict[type, type[ast.boolop]] = {ast.BitAnd: ast.And, ast.BitOr: ast.Or}
@@ -41,9 +42,17 @@ def spell_out(node: ast.BinOp, rewrite: Rewrite) -> None:
         "($left and $not_right) or ($not_left and $right)",
         left=node.left,
         right=node.right,
-        not_left=rewrite.negation(node.left),
-        not_right=rewrite.negation(node.right),
+        not_left=_opposite(rewrite, node.left),
+        not_right=_opposite(rewrite, node.right),
     )
+
+
+def _opposite(rewrite: Rewrite, flag: ast.expr) -> Expression:
+    """The opposite of `not x` is a bool, which `x` need not be."""
+    match flag:
+        case ast.UnaryOp(ast.Not(), operand) if not rewrite.code.proved(operand).are(Kind.BOOL):
+            return rewrite.expression("not $flag", flag=flag)
+    return rewrite.negation(flag)
 
 
 def connect(node: ast.BinOp, rewrite: Rewrite) -> None:
