@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import takewhile
 
-from ..analysis.control import always_leaves
+from ..analysis.control import always_leaves, names_bound
 from ..analysis.proof import Proof
 from ..analysis.values import Kind
 from ..errors import Refusal
@@ -38,6 +38,8 @@ class Branch:
     orelse: list["Part"] = field(default_factory=list)
     # Gives a statement the comments of the author's `if`.
     comment: Callable[[Block], Block] = list
+    # Whether the test may go where neither side does anything.
+    is_pure: bool = False
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,8 @@ def branch(
 ) -> Branch:
     """A branch on one of the author's tests."""
     negation = rewrite.negation(test, changes, ordered=compares_integers(rewrite.code, test))
-    return Branch(rewrite.copy(test, changes), negation, [*body], [*orelse])
+    is_pure = rewrite.code.is_pure(test) and not names_bound(test)
+    return Branch(rewrite.copy(test, changes), negation, [*body], [*orelse], is_pure=is_pure)
 
 
 def is_integer(code: Proof, node: ast.expr) -> bool:
@@ -215,8 +218,11 @@ def _rendered(rewrite: Rewrite, part: Part) -> Iterator[Statement]:
 def _conditional(rewrite: Rewrite, part: Branch) -> Block:
     test, body, orelse = part.test, render(rewrite, part.body), render(rewrite, part.orelse)
     if _is_idle(body) and not _is_idle(orelse):
-        test, body, orelse = part.negation, body + orelse, []
-    elif _is_idle(orelse):
+        # The comments speak of the case that is now passed over, so they stand outside.
+        return body + rewrite.statements("if $test:\n    $body", test=part.negation, body=orelse)
+    if _is_idle(body) and part.is_pure:
+        return body + orelse
+    if _is_idle(orelse):
         return rewrite.statements("if $test:\n    $body", test=test, body=body) + orelse
     return rewrite.statements("if $test:\n    $body\nelse:\n    $orelse", test=test, body=body, orelse=orelse)
 
