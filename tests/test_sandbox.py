@@ -14,7 +14,7 @@ from harness.samples import HEADER, cell
 
 from msfix.errors import MsfixError
 from msfix.verify import confine, copying
-from msfix.verify.processes import run_program
+from msfix.verify.processes import running
 from msfix.verify.sandbox import Method, Sandbox, scratch_folder
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -139,7 +139,9 @@ def test_the_kernel_stops_writes_that_python_does_not_redirect(project, tmp_path
     names = [*SAVED, "linked.txt", *(project / name for name in SAVED)]
     before, mounts = state(tmp_path), Path("/proc/self/mountinfo").read_text()
     with scratch_folder() as home, Sandbox(home, project, [], print).view({}) as view, tempfile.TemporaryFile() as log:
-        run_program([*view.launcher, sys.executable, "-c", CLOBBERING, *map(str, names)], project, os.environ, log, 60)
+        command = [*view.launcher, sys.executable, "-c", CLOBBERING, *map(str, names)]
+        with running(command, project, os.environ, log, 60) as wait:
+            wait()
         log.seek(0)
         assert log.read() == b"ran\n"
     assert (state(tmp_path), Path("/proc/self/mountinfo").read_text()) == (before, mounts)

@@ -4,7 +4,8 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
@@ -13,17 +14,24 @@ from typing import IO
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM", "SIGINT") if hasattr(signal, name)]
 
 
-def run_program(
+@contextmanager
+def running(
     command: Sequence[str], folder: Path, environment: Mapping[str, str], log: IO[bytes], seconds: float
-) -> int | None:
-    """The exit status, or None where the time ran out."""
+) -> Iterator[Callable[[], int | None]]:
+    """Start a program, and give a function that waits for its exit status, which is None where the time ran out."""
+    deadline = time.monotonic() + seconds
     process = subprocess.Popen(
         command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
     )
+
+    def wait() -> int | None:
+        try:
+            return process.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            return None
+
     try:
-        return process.wait(seconds)
-    except subprocess.TimeoutExpired:
-        return None
+        yield wait
     finally:
         _end(process)
 

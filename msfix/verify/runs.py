@@ -5,16 +5,16 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..errors import MsfixError
 from ..logs.reading import Failure, parse
 from .agent.job import MINDIR_LABEL, Job
 from .agent.mirror import Mirror
-from .processes import run_program, unwinding_on_signals
+from .processes import running, unwinding_on_signals
 from .sandbox import MIRROR, Sandbox, View, scratch_folder
 from .script import Script
 
@@ -94,10 +94,12 @@ class Runner:
         orders = {"recording": self._recording, "is_reference": True, "exports": self.options.is_strict}
         return self._run(contents, self.options.timeout, mode="pynative", **orders)
 
-    def compiled(self, contents: Mapping[Path, bytes], reference: Run) -> Run:
-        """Run in graph mode, as far as the reference ran, and compare the results with it."""
+    def compiling(self, contents: Mapping[Path, bytes], reference: Run) -> AbstractContextManager[Callable[[], Run]]:
+        """Start a run in graph mode, as far as the reference ran, whose results are compared with it."""
         exports = self.options.is_strict and not reference.error
-        return self._run(contents, self.options.timeout, mode="graph", exports=exports, **self._following(reference))
+        return self._started(
+            contents, self.options.timeout, mode="graph", exports=exports, **self._following(reference)
+        )
 
     def searching(self, contents: Mapping[Path, bytes], reference: Run, seconds: float, **orders: Any) -> Run:
         """Run in PyNative mode, as far as the reference ran, and then try the parts of the networks."""
@@ -110,26 +112,38 @@ class Runner:
         }
 
     def _run(self, contents: Mapping[Path, bytes], seconds: float, **orders: Any) -> Run:
-        """`orders` are fields of the job."""
+        with self._started(contents, seconds, **orders) as finish:
+            return finish()
+
+    @contextmanager
+    def _started(self, contents: Mapping[Path, bytes], seconds: float, **orders: Any) -> Iterator[Callable[[], Run]]:
+        """`orders` are fields of the job. The function waits for the run, which ends with the block in any case."""
         sandbox = self.sandbox
         with sandbox.view(contents) as view, scratch_folder(sandbox.home) as scratch, tempfile.TemporaryFile() as log:
             job_file, report = scratch / "job.json", scratch / "report.json"
             job_file.write_text(json.dumps(self._job(view, report, orders)._asdict()))
             command = [*view.launcher, self._python, str(_AGENT / "start.py"), str(job_file)]
-            status = run_program(command, view.inside(sandbox.folder), self._environment(view, scratch), log, seconds)
-            if status is None:
-                return Run(f"it did not finish in {seconds:g} seconds")
-            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL))
-            output = view.mirror.originals_in(log.read().decode(errors="replace"))
-            last_line = output.strip().rpartition("\n")[2]
-            if not report.exists():
-                raise MsfixError(f"{self._python} cannot run MindSpore ({last_line}); name another one with --python")
-            run = _reported(json.loads(report.read_bytes() or b"{}"), view)
-            if status or not run.has_reported:
-                run.failure = _failure(output)
-                summary = f"{run.failure.kind}: {run.failure.message}" if run.failure else last_line
-                run.error = f"it was ended by signal {-status}" if status < 0 else summary or f"exit status {status}"
-            return run
+
+            def finish() -> Run:
+                if (status := wait()) is None:
+                    return Run(f"it did not finish in {seconds:g} seconds")
+                return self._ended(status, view, report, log)
+
+            with running(command, view.inside(sandbox.folder), self._environment(view, scratch), log, seconds) as wait:
+                yield finish
+
+    def _ended(self, status: int, view: View, report: Path, log: IO[bytes]) -> Run:
+        log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL))
+        output = view.mirror.originals_in(log.read().decode(errors="replace"))
+        last_line = output.strip().rpartition("\n")[2]
+        if not report.exists():
+            raise MsfixError(f"{self._python} cannot run MindSpore ({last_line}); name another one with --python")
+        run = _reported(json.loads(report.read_bytes() or b"{}"), view)
+        if status or not run.has_reported:
+            run.failure = _failure(output)
+            summary = f"{run.failure.kind}: {run.failure.message}" if run.failure else last_line
+            run.error = f"it was ended by signal {-status}" if status < 0 else summary or f"exit status {status}"
+        return run
 
     def _job(self, view: View, report: Path, orders: Mapping[str, Any]) -> Job:
         script = self.options.script

@@ -19,6 +19,7 @@ from .verdict import Judgement, Verdict, judge
 
 # The reference run is observed in its first two steps, which slows them.
 CALLS_FOR_TIMING = 3
+_COMPILING = "Running the rewrite in graph mode"
 
 
 class Timing(NamedTuple):
@@ -62,7 +63,8 @@ class Verifier:
         self.announce(f"Running {options.script.name} in PyNative mode" + f", as of {options.against}" * bool(original))
         reference = self.runner.reference(original)
         observed = observed_in(reference, self.files)
-        result, compiled = self._compare(self.analyse(observed), observed, reference)
+        outcomes, compiled = self._rewrite_and_compile(observed, reference)
+        result = self._judged(outcomes, observed, reference, compiled)
         if result.judgement.verdict not in (Verdict.DIFFERS, Verdict.STILL_FAILS):
             return result
         self.announce("Replaying the parts of the networks in graph mode")
@@ -70,19 +72,30 @@ class Verifier:
         mender = Mender(searcher, self.files, observed, self.announce)
         outcomes, search = mender.mend(result.outcomes)
         if outcomes is not result.outcomes:
-            result, _ = self._compare(outcomes, observed, reference)
+            result = self._judged(outcomes, observed, reference, self._compiled(outcomes, reference))
         if result.judgement.verdict in (Verdict.DIFFERS, Verdict.STILL_FAILS):
             result.causes = [_with_rule(cause, outcomes) for cause in search.causes]
             result.notes = _notes(search)
         return result
 
-    def _compare(self, outcomes: list[Outcome], observed: Observed, reference: Run) -> tuple[Verification, Run]:
-        self.announce("Running the rewrite in graph mode")
-        rewritten = contents_of(outcomes)
-        compiled = self.runner.compiled(rewritten, reference)
-        judgement = judge(reference, compiled, rewritten, self.runner.options)
+    def _rewrite_and_compile(self, observed: Observed, reference: Run) -> tuple[list[Outcome], Run]:
+        """The files as they are start to compile during the analysis. That run is dropped if a file changes."""
+        with self.runner.compiling({}, reference) as finish:
+            outcomes = self.analyse(observed)
+            if not contents_of(outcomes):
+                self.announce(_COMPILING)
+                return outcomes, finish()
+        return outcomes, self._compiled(outcomes, reference)
+
+    def _compiled(self, outcomes: list[Outcome], reference: Run) -> Run:
+        self.announce(_COMPILING)
+        with self.runner.compiling(contents_of(outcomes), reference) as finish:
+            return finish()
+
+    def _judged(self, outcomes: list[Outcome], observed: Observed, reference: Run, compiled: Run) -> Verification:
+        judgement = judge(reference, compiled, contents_of(outcomes), self.runner.options)
         timing = _timing(reference, compiled) if judgement.verdict is Verdict.SAME else None
-        return Verification(judgement, outcomes, observed, timing=timing), compiled
+        return Verification(judgement, outcomes, observed, timing=timing)
 
 
 def _with_rule(cause: Cause, outcomes: list[Outcome]) -> Cause:
