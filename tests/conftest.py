@@ -1,5 +1,10 @@
+import os
+
 import pytest
 from harness.command import run_command
+
+# Many tests start msfix afresh, and each would compile all of its modules again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def pytest_addoption(parser):

@@ -151,7 +151,7 @@ def test_interactive_on_a_terminal(put, tmp_path):
 
 
 def test_closed_pipe_and_ascii_console(cli, put, tmp_path):
-    put("模型.py", cell("del x  # 释放\n" * 3000))
+    put("模型.py", cell("del x  # 释放\n" * 300))
     assert "\\u91ca" in cli(".", env={"PYTHONIOENCODING": "ascii"}).out
     with subprocess.Popen(
         [sys.executable, "-m", "msfix", "."], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE

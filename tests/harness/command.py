@@ -1,5 +1,6 @@
 """Running the `msfix` command. Importing is most of a short run's time, so where it can, it runs in a fork."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -39,6 +40,7 @@ def _import_all():
 
 def _become_command(arguments, folder, streams):
     status = 1
+    gc.freeze()  # The command's collections need not walk all that the tests have made.
     try:
         for number, stream in enumerate(streams):
             os.dup2(stream.fileno(), number)
