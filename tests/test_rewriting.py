@@ -208,3 +208,25 @@ def test_a_new_import_does_not_reach_another_file_through_a_star(cli, put):
     put("train.py", "from math import e\nfrom layers import *\n")
     cli("--write", ".")
     assert "\nfrom math import e\n" in layers.read_text()
+
+
+def test_an_import_stays_where_a_later_star_would_replace_it(cli, put):
+    put("constants.py", "e = 5\n")
+    put("layers.py", HEADER + "    from math import e\n    return a * e\n\n\nfrom constants import *\n")
+    assert "an `import *` further down gives `e` another meaning" in cli("--write", ".").out
+
+
+def test_a_computed_export_list_hides_no_new_import(cli, put):
+    put("layers.py", HEADER + "    from math import e\n    return a * e\n\n\n__all__ = dir()\n")
+    put("train.py", "e = 5\nfrom layers import *\n")
+    assert "`e` has another meaning" in cli("--write", ".").out
+
+
+def test_a_file_is_saved_whose_first_finding_follows_a_fix_in_another(cli, put):
+    gains = put("gains.py", "def warmed(x, step):\n    return x if step > 1 else 0\n")
+    body = "    step = 0\n    while step < b:\n        a = a + warmed(a, step)\n        step = step + 1\n    return a\n"
+    call = "\n\nf(ms.Tensor([1.0], ms.float32), ms.Tensor(3, ms.int32))\n"
+    put("model.py", "from gains import warmed\n" + HEADER + body + call)
+    assert "gains.py" not in cli(".").out
+    assert cli("--write", "--unsafe", ".").returncode == 0
+    assert "zeros_like" in gains.read_text()

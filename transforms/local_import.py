@@ -14,7 +14,7 @@ from msfix.errors import Refusal
 from msfix.graph.framework import words
 from msfix.graph.names import External
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.imports import Import, clashes, imports_in, leading_imports
+from msfix.rewrite.imports import Import, clashes, imports_in, is_starred_over, later_stars, leading_imports
 from msfix.rule import Pattern, Problem, Rule
 
 # On every platform and in every version. Of MindSpore's other names, the catalog tells which versions have them.
@@ -39,6 +39,10 @@ def fix(statement: Statement, target: Compiler, rewrite: Rewrite) -> None:
         bindings = (binding for scope in scopes for binding in scope.bindings.get(item.bound, ()))
         if any(not isinstance(each.node, ast.alias) for each in bindings) or clashes(code, item):
             raise Refusal(f"`{item.bound}` has another meaning outside this statement")
+        if is_starred_over(code, item.bound, code.names.named(item.bound, code.scope)):
+            raise Refusal(f"an `import *` further down gives `{item.bound}` another meaning")
+        if any(not origin or "*" in origin.bindings for origin in later_stars(code, item.bound)):
+            code.assume(f"This assumes that no `import *` further down gives `{item.bound}` another meaning.")
         if not _is_harmless(code, statement, item) or not _exists(item, target):
             code.assume("The import then runs once, when the file loads, where it may be circular or missing.")
         if item not in present:

@@ -1,12 +1,16 @@
 """What a Tensor is beyond its value: a Parameter, or a view that lives on after its function has returned."""
 
 import ast
+from collections.abc import Iterator
 
 from ..graph.calls import arguments
 from ..graph.framework import words
+from ..graph.referents import Expression
 from ..graph.scopes import Binding, Function
+from .aliases import origins
 from .code import Code
-from .evidence import PROVED
+from .control import choices
+from .values import Kind
 
 # These never give their operand back, or a view of it.
 _CALCULATIONS = words(
@@ -22,30 +26,61 @@ def is_calculation(code: Code, call: ast.Call) -> bool:
 
 
 def may_be_parameter(code: Code, node: ast.expr) -> bool:
-    """A Parameter is a Tensor too, so neither an annotation nor a run rules one out."""
-    if isinstance(node, ast.BinOp | ast.Compare | ast.UnaryOp):
-        return False
+    """A Parameter is a Tensor too, so neither an annotation nor a run rules one out. Only a calculation does."""
+    pending = [Expression(node, code.scope)]
+    for each, scope in pending:
+        for source in _sources(code.at(scope), each) if isinstance(each, ast.expr) else [None]:
+            if source is None:
+                return True
+            if source not in pending:
+                pending.append(source)
+    return False
+
+
+def _sources(code: Code, node: ast.expr) -> Iterator[Expression | None]:
+    """The expressions whose Tensor this one may hand on as it is. None stands for one that cannot be followed."""
     found = code.likely(node)
-    if isinstance(node, ast.Call) and code.operation(node):
-        return any(value.type == "Parameter" for value in found)
-    if not found.is_known or any(value.type == "Parameter" for value in found):
-        return True
-    if not isinstance(node, ast.Name) or not code.flow.is_local(node):
-        return found.basis != PROVED
-    pending = code.flow.reaching(node)
-    for binding in pending:
-        if isinstance(binding.value, ast.Name):
-            pending += [each for each in code.flow.reaching(binding.value) if each not in pending]
-    return any(_may_hold_parameter(code, binding) for binding in pending)
+    if found.is_known and not found.may_be(Kind.TENSOR):
+        return
+    match node:
+        case ast.UnaryOp(ast.UAdd(), operand) | ast.Attribute(operand, "T"):
+            yield Expression(operand, code.scope)
+        case ast.BinOp() | ast.Compare() | ast.UnaryOp():
+            pass
+        case ast.Subscript(whole) if code.likely(whole).is_tensor:
+            pass
+        case ast.IfExp():
+            yield from (Expression(each, code.scope) for each in choices(node))
+        case ast.Name() if code.flow.is_local(node):
+            yield from (source for binding in origins(code, node) for source in _given(code, binding))
+        case ast.Call() if not is_calculation(code, node):
+            yield from _results(code, node)
+        case ast.Call():
+            pass
+        case _:
+            yield None
 
 
-def _may_hold_parameter(code: Code, binding: Binding) -> bool:
+def _given(code: Code, binding: Binding) -> Iterator[Expression | None]:
     if isinstance(binding.node, ast.arg):
         given, is_complete = code.facts.callees.arguments(binding.node, code.function)
-        return not is_complete or not all(code.facts.of(node, scope).is_surely_tensor for node, scope in given)
-    if binding.value and not isinstance(binding.value, ast.Name):
-        return may_be_parameter(code, binding.value)
-    return not binding.value and code.likely_held([binding]).basis != PROVED
+        yield from given if is_complete else [None]
+    elif not isinstance(binding.statement, ast.AugAssign):
+        yield Expression(binding.value, code.scope) if binding.value else None
+
+
+def _results(code: Code, call: ast.Call) -> Iterator[Expression | None]:
+    """An operation that has nothing to do, such as a cast to the same dtype, gives its operand back."""
+    if code.operation(call):
+        is_method = isinstance(call.func, ast.Attribute) and not code.names.operation(call, code.scope)
+        operands = [vars(call.func)["value"]] if is_method else call.args[:1] or [each.value for each in call.keywords]
+        yield from (Expression(each, code.scope) for each in operands)
+    elif callee := code.callee(call):
+        body = callee.node.body
+        values = [body] if isinstance(body, ast.expr) else [each.value for each in callee.nodes(ast.Return)]
+        yield from (Expression(value, callee) for value in values if value)
+    elif code.external(call.func) not in ("mindspore.Tensor", "mindspore.tensor"):
+        yield None
 
 
 def may_outlive(code: Code, node: ast.expr, asked: set[ast.AST] | None = None) -> bool:
@@ -55,7 +90,9 @@ def may_outlive(code: Code, node: ast.expr, asked: set[ast.AST] | None = None) -
         return False
     asked.add(node)
     match user := code.parent(node):
-        case ast.BinOp() | ast.Compare() | ast.UnaryOp() | ast.AugAssign() | ast.If() | ast.While():
+        case ast.Compare() | ast.UnaryOp() | ast.If() | ast.While():
+            return False
+        case ast.BinOp() | ast.AugAssign() if not _may_be_container(code, node):
             return False
         case ast.Attribute(_, name) if name in _DESCRIPTIONS:
             return False
@@ -71,6 +108,11 @@ def may_outlive(code: Code, node: ast.expr, asked: set[ast.AST] | None = None) -
         case ast.expr():
             return may_outlive(code, user, asked)
     return True
+
+
+def _may_be_container(code: Code, node: ast.expr) -> bool:
+    """`+` on a tuple or a list keeps its items."""
+    return code.likely(node).may_be(Kind.SEQUENCE, Kind.DICT, Kind.UNKNOWN)
 
 
 def _may_outlive_in(code: Code, name: str, bindings: list[Binding], asked: set[ast.AST]) -> bool:

@@ -153,7 +153,8 @@ class Session:
         return {function.module.path for function in graph.upstream(functions) | graph.downstream(functions)}
 
     def _close(self, outcome: Outcome, original: Source) -> None:
-        if outcome.found:
+        # A fix in another file can bring out a file's first finding.
+        if outcome.found or outcome.applied or outcome.left:
             document = self.store.documents[outcome.path]
             outcome.before = outcome.after = document.data
             try:

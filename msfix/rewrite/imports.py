@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..analysis.code import Code
 from ..analysis.control import within, without_docstring
-from ..graph.referents import External
+from ..graph.referents import External, Referent
 from ..graph.scopes import DEFINITIONS, Module, Scope, first_line
 from ..sources.text import Edit
 from . import lines
@@ -67,7 +67,8 @@ def clashes(code: Code, item: Import) -> bool:
 def _clashes_in_importer(code: Code, item: Import) -> bool:
     """`from module import *` hands the new name on, over one that the importer has."""
     names, module = code.names, code.scope.module
-    if module.bindings.keys() & {item.bound, "__all__"}:
+    exports = module.bindings.get("__all__", [])
+    if item.bound in module.bindings or (exports and all(isinstance(e.value, ast.List | ast.Tuple) for e in exports)):
         return False
     for importer in names.project.importers(item.bound):
         meanings = names.named(item.bound, importer) if module in names.star_imported(importer) else []
@@ -91,6 +92,23 @@ def _clashes_inside(module: Module, item: Import) -> bool:
     reads = (node for node in nodes if isinstance(node, ast.Name) and node.id == name)
     has_star = any(each.name == "*" for each in imported)
     return has_star and any(not module.scope_at(read.lineno).lookup(name) for read in reads)
+
+
+def later_stars(code: Code, name: str) -> list[Module | None]:
+    """What `import *` reads after the top of the file has imported a name, or would have. None lies outside."""
+    module = code.scope.module
+    leading = leading_imports(module)
+    own = [each for each in leading if any(item.bound == name for item in imports_in(each))]
+    line = max((each.lineno for each in own or leading), default=0)
+    stars = (each.statement for each in module.bindings.get("*", ()))
+    later = (each for each in stars if isinstance(each, ast.ImportFrom) and each.lineno > line)
+    return [code.names.project.imported(module, each.module or "", each.level) for each in later]
+
+
+def is_starred_over(code: Code, name: str, meanings: list[Referent]) -> bool:
+    """Whether a later `import *` is seen to give an imported name another meaning."""
+    origins = filter(None, later_stars(code, name))
+    return any(each not in meanings for origin in origins for each in code.names.attribute(origin, name))
 
 
 def joinable(module: Module, origin: str) -> ast.ImportFrom | None:

@@ -8,7 +8,7 @@ from ..errors import Refusal
 from ..graph import framework
 from ..graph.names import External
 from ..graph.scopes import last_name
-from .imports import Import, clashes, imports_in, joinable, leading_imports
+from .imports import Import, clashes, imports_in, is_starred_over, joinable, leading_imports
 
 _CUSTOMARY = {"mindspore": "ms", "numpy": "np"}
 
@@ -46,7 +46,9 @@ def spell(code: Code, path: str) -> tuple[str, Import | None]:
 def _is_free(code: Code, item: Import) -> bool:
     module = code.scope.module
     is_local = any(binding.scope is not module for binding in code.scope.lookup(item.bound))
-    return not is_local and not code.facts.kept(item, module, lambda: clashes(code, item))
+    if is_local or is_starred_over(code, item.bound, [External(item.meaning)]):
+        return False
+    return not code.facts.kept(item, module, lambda: clashes(code, item))
 
 
 def _spellings(code: Code, path: str) -> Iterator[str]:
@@ -56,7 +58,7 @@ def _spellings(code: Code, path: str) -> Iterator[str]:
         if name == "*" or code.scope.lookup(name) is not module.bindings[name]:
             continue
         match list(dict.fromkeys(code.names.named(name, module))):
-            case [External(origin) as found]:
+            case [External(origin) as found] if not is_starred_over(code, name, [found]):
                 if found.name == path:
                     yield name
                 elif path.startswith(origin + "."):

@@ -39,9 +39,11 @@ def fix(reference: ast.expr, generator: Function, rewrite: Rewrite) -> None:
 
 
 def _new_name(rewrite: Rewrite, generator: Function) -> str:
+    """A private one, which replaces no importer's function, and no method of a base class or a subclass."""
+    stem = "_" + generator.name.lstrip("_")
     while True:
-        name = rewrite.fresh(f"{generator.name}_result", f"{generator.name}_loop")
-        if not rewrite.source.mentions(name):
+        name = rewrite.fresh(f"{stem}_result", f"{stem}_loop")
+        if not rewrite.source.mentions(name) and not rewrite.code.names.project.functions(name):
             return name
 
 

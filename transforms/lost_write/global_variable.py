@@ -9,6 +9,7 @@ from msfix.analysis.control import within
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.index import Role
+from msfix.graph.referents import may_be_anything
 from msfix.graph.scopes import Scope
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
@@ -80,6 +81,9 @@ def make_local(name: str, rewrite: Rewrite) -> None:
         raise Refusal("an inner call of this function assigns it too")
     module = code.scope.module
     is_quoted = any(each.value == name for each in within(module.node, ast.Constant))
+    owners = (code.at(scope).resolve(getattr(node, "value", node)) for node, scope in code.names.project.reads(name))
+    if any(may_be_anything(each) for found in owners for each in found):
+        code.assume(f"This assumes that no `.{name}` elsewhere is read from this module.")
     if is_quoted or any(site.scope.module is module for site in code.names.project.reflections(Role.READ)):
         code.assume(f"This assumes that nothing looks `{name}` up by its name.")
     if not _reads(code, name):

@@ -23,7 +23,11 @@ def check(cls: Class, code: Survey) -> Iterator[Problem]:
 
 
 def fix(result: ast.expr, rewrite: Rewrite) -> None:
-    rewrite.code.require(result, Kind.TENSOR)
+    code = rewrite.code
+    code.require(result, Kind.TENSOR)
+    own = (node for node, _ in code.scope.module.mentions("bprop") if isinstance(node, ast.Attribute))
+    if code.names.project.reads("bprop") or any(own):
+        code.assume("This assumes that no code calls this `bprop` itself, and expects the bare gradient.")
     rewrite.replace(result, "($gradient,)", gradient=result)
 
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from msfix.analysis.control import position
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
@@ -50,6 +51,9 @@ def fix(call: ast.Call, method: ast.Attribute, patches: list[Binding], target: C
         code.assume(f"This assumes that {code.quote(method.value)} is a Tensor.")
     if any(value.type == "Parameter" for value in code.likely(method.value)):
         code.assume(f"This assumes that Parameter has no `{method.attr}` of its own.")
+    for own in code.names.methods_named(method.attr):
+        if own.owner and {"mindspore.Tensor", "mindspore.Parameter"} & set(code.names.framework_bases(own.owner)):
+            code.assume(f"This assumes that it is no `{own.owner.name}`, which has its own `{method.attr}`.")
     if target & _HAS_STUBS and not code.names.replacements("mindspore.StubTensor", method.attr):
         code.assume(f"This assumes that it is meant for a StubTensor too, which has its own `{method.attr}`.")
     name = _name_here(code, patches)
@@ -75,8 +79,14 @@ def _require_in_effect(code: Proof, patches: list[Binding]) -> None:
     sure = list(filter(is_unconditional, patches))
     if not sure:
         raise Refusal(f"it is assigned only under a condition ({place_of(patches[0])})")
-    if all(patch.scope is not code.scope.module for patch in sure):
+    if all(patch.scope is not code.scope.module or _follows_own_call(code, patch) for patch in sure):
         code.assume(f"This assumes that {place_of(sure[0])} has run before the network is called.")
+
+
+def _follows_own_call(code: Proof, patch: Binding) -> bool:
+    """Whether the file runs some of the project's code as it loads, before it assigns the method."""
+    earlier = (call for call in patch.scope.nodes(ast.Call) if position(call) < position(patch.statement))
+    return any(code.names.callees(call, patch.scope) for call in earlier)
 
 
 def _is_operation(referent: object) -> bool:
