@@ -13,7 +13,7 @@ from msfix.errors import Refusal
 from msfix.graph.scopes import assignments
 from msfix.rewrite import containers
 from msfix.rewrite.editor import Rewrite
-from msfix.rewrite.pieces import Block, Expression
+from msfix.rewrite.pieces import Block
 from msfix.rule import Pattern, Problem, Rule
 
 
@@ -50,43 +50,46 @@ def _without_item(rewrite: Rewrite, target: ast.expr, alone: bool) -> Block:
     containers.require_replaceable(code, container)
     code.require_pure(target.slice)
     if code.proved(container).are(Kind.DICT):
-        return containers.without_key(rewrite, container, target.slice, alone=alone)
+        key = containers.computed_once(rewrite, target.slice, "deleted")
+        return key.setup + containers.without_key(rewrite, container, key, alone=alone)
     code.require(container, Kind.SEQUENCE)
-    return rewrite.assignment([container], _remaining(rewrite, container, target.slice))
+    return _shortened(rewrite, container, target.slice)
 
 
-def _remaining(rewrite: Rewrite, items: ast.expr, index: ast.expr) -> Expression:
+def _shortened(rewrite: Rewrite, items: ast.expr, index: ast.expr) -> Block:
     """A list's other items. They are sliced, since `pop(0)` silently does nothing on 1.9."""
-    build = partial(rewrite.expression, items=items)
+    build = partial(rewrite.statements, items=items)
     match index, number(index):
         case ast.Slice(step=ast.expr()), _:
             raise Refusal("the slice has a step")
         case ast.Slice(None, None), _:
-            return build("[]")
+            return build("$items = []")
         case ast.Slice(start, stop), _:
             return _outside(rewrite, items, start, stop)
         case _, None:
             if not rewrite.code.proved(index).are(Kind.INT, Kind.TENSOR):
                 rewrite.code.assume(f"This assumes that {rewrite.code.quote(index)} is an int, and no slice.")
-            return build("$items[:$at] + $items[$at:][1:]", at=index)
+            at = containers.computed_once(rewrite, index, "index")
+            return at.setup + build("$items = $items[:$at] + $items[$at:][1:]", at=at.value)
         case _, 0:
-            return build("$items[1:]")
+            return build("$items = $items[1:]")
         case _, -1:
-            return build("$items[:-1]")
-    return build("$items[:$at] + $items[$after:]", at=index, after=rewrite.plus(index, 1))
+            return build("$items = $items[:-1]")
+    return build("$items = $items[:$at] + $items[$after:]", at=index, after=rewrite.plus(index, 1))
 
 
-def _outside(rewrite: Rewrite, items: ast.expr, start: ast.expr | None, stop: ast.expr | None) -> Expression:
+def _outside(rewrite: Rewrite, items: ast.expr, start: ast.expr | None, stop: ast.expr | None) -> Block:
     """The items before and after a slice."""
-    build = partial(rewrite.expression, items=items, start=start, stop=stop)
+    build = partial(rewrite.statements, items=items, start=start, stop=stop)
     for bound in filter(None, (start, stop)):
         rewrite.code.require(bound, Kind.INT)  # None would mean the other end once the bound changes sides.
     if not start or not stop:
-        return build("$items[:$start]" if start else "$items[$stop:]")
+        return build("$items = $items[:$start]" if start else "$items = $items[$stop:]")
     first, last = number(start), number(stop)
     if first is not None and last is not None and first <= last and (first >= 0 or last < 0):
-        return build("$items[:$start] + $items[$stop:]")
-    return build("$items[:$start] + $items[$start:][len($items[$start:$stop]):]")
+        return build("$items = $items[:$start] + $items[$stop:]")
+    at = containers.computed_once(rewrite, start, "start")
+    return at.setup + build("$items = $items[:$at] + $items[$at:][len($items[$at:$stop]):]", at=at.value)
 
 
 PATTERN = Pattern(

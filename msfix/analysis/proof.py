@@ -159,8 +159,10 @@ class Proof(Code):
 
     def rely_on_copy(self, row: ast.Subscript, harmless: Collection[ast.AST] = ()) -> None:
         """An int index gives a view of a Tensor, and a Tensor index a copy. A write in place can tell."""
-        is_operand = isinstance(self.parent(row), ast.BinOp | ast.Compare | ast.UnaryOp)
-        if not is_operand and (may_outlive(self, row) or not changes_nothing(self, self.scope.body, but=harmless)):
+        user = self.parent(row)
+        is_operand = isinstance(user, ast.BinOp | ast.Compare | ast.UnaryOp)
+        while_held = [user] if is_operand else self.scope.body
+        if (not is_operand and may_outlive(self, row)) or not changes_nothing(self, while_held, but=harmless):
             self.assume(f"This assumes that neither {self.quote(row)} nor its source is changed in place.")
 
     def rely_on_no_parameter(self, node: ast.expr, reason: str) -> None:

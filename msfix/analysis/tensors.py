@@ -1,11 +1,11 @@
-"""What a Tensor is beyond its value: a Parameter, or a view that lives on after its function has returned."""
+"""What a Tensor is beyond its value: a Parameter, a view, or one that lives on after its function has returned."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..graph.calls import arguments
 from ..graph.framework import words
-from ..graph.referents import Expression
+from ..graph.referents import Expression, Instance
 from ..graph.scopes import Binding, Function
 from .aliases import origins
 from .code import Code
@@ -18,6 +18,9 @@ _CALCULATIONS = words(
     "log sqrt abs square sum mean argmax argmin concat cat stack where select zeros ones zeroslike oneslike arange "
     "relu add sub mul div maximum minimum max min rnncell grucell lstmcell"
 )
+# These give memory of its own. Some calculations do not, since they end with a reshape.
+_MAKERS = words("zeros ones zeroslike oneslike full fill eye arange rand randn standardnormal copy clone")
+_WRAPPERS = ("mindspore.Tensor", "mindspore.tensor", "mindspore.Parameter")
 _DESCRIPTIONS = words("shape ndim dtype size")
 
 
@@ -27,9 +30,18 @@ def is_calculation(code: Code, call: ast.Call) -> bool:
 
 def may_be_parameter(code: Code, node: ast.expr) -> bool:
     """A Parameter is a Tensor too, so neither an annotation nor a run rules one out. Only a calculation does."""
+    return _loses_track(code, node, _sources)
+
+
+def may_be_view(code: Code, node: ast.expr) -> bool:
+    """Whether a Tensor may lie in another's memory, as a row does, and a Parameter that is made of one."""
+    return _loses_track(code, node, _memory_sources)
+
+
+def _loses_track(code: Code, node: ast.expr, follow: Callable[[Code, ast.expr], Iterator[Expression | None]]) -> bool:
     pending = [Expression(node, code.scope)]
     for each, scope in pending:
-        for source in _sources(code.at(scope), each) if isinstance(each, ast.expr) else [None]:
+        for source in follow(code.at(scope), each) if isinstance(each, ast.expr) else [None]:
             if source is None:
                 return True
             if source not in pending:
@@ -47,8 +59,9 @@ def _sources(code: Code, node: ast.expr) -> Iterator[Expression | None]:
             yield Expression(operand, code.scope)
         case ast.BinOp() | ast.Compare() | ast.UnaryOp():
             pass
-        case ast.Subscript(whole) if code.likely(whole).is_tensor:
-            pass
+        case ast.Subscript(whole, index) if code.likely(whole).is_tensor:
+            if _may_take_all(code, index):
+                yield Expression(whole, code.scope)
         case ast.IfExp():
             yield from (Expression(each, code.scope) for each in choices(node))
         case ast.Name() if code.flow.is_local(node):
@@ -59,6 +72,48 @@ def _sources(code: Code, node: ast.expr) -> Iterator[Expression | None]:
             pass
         case _:
             yield None
+
+
+def _memory_sources(code: Code, node: ast.expr) -> Iterator[Expression | None]:
+    """The expressions that must be no views for this one to be none. None stands for one that may be."""
+    found = code.likely(node)
+    if found.is_known and (not found.may_be(Kind.TENSOR) or found.is_a("ndarray")):
+        return
+    match node:
+        case ast.BinOp(_, ast.Add() | ast.Sub() | ast.Mult() | ast.Div()):
+            pass
+        case ast.Name() if code.flow.is_local(node):
+            yield from (source for binding in origins(code, node) for source in _given(code, binding))
+        case ast.Name() | ast.Attribute():
+            for each in code.facts.callees.referents(node, code.scope):
+                if isinstance(each, Instance) and each.call:
+                    yield Expression(each.call, each.scope)
+                else:
+                    yield each if isinstance(each, Expression) and each.node is not node else None
+        case ast.Call(function, [data, *_]) if code.external(function) in _WRAPPERS:
+            yield Expression(data, code.scope)
+        case ast.Call(function) if code.external(function) == "mindspore.initializer":
+            pass
+        case ast.Call() if code.operation(node) in _MAKERS or _is_from_numpy(code, node):
+            pass
+        case _:
+            yield None
+
+
+def _is_from_numpy(code: Code, node: ast.expr) -> bool:
+    """Whether an expression is a call of NumPy, or of methods on what that gives."""
+    match node:
+        case ast.Call(function) if code.external(function).startswith("numpy."):
+            return True
+        case ast.Call(ast.Attribute(owner)):
+            return _is_from_numpy(code, owner)
+    return False
+
+
+def _may_take_all(code: Code, index: ast.expr) -> bool:
+    """`w[...]` and `w[:, :length]` may be `w` itself."""
+    parts = index.elts if isinstance(index, ast.Tuple) else [index]
+    return not any(code.likely(each).are(Kind.INT, Kind.TENSOR) for each in parts if not isinstance(each, ast.Slice))
 
 
 def _given(code: Code, binding: Binding) -> Iterator[Expression | None]:

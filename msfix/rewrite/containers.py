@@ -1,12 +1,14 @@
 """A new list or dict in place of one that the author's code changes."""
 
 import ast
+from typing import NamedTuple
 
 from ..analysis.code import Code
-from ..analysis.control import loops_around
+from ..analysis.control import loops_around, within
 from ..analysis.proof import Proof
 from ..analysis.values import Kind
 from ..errors import Refusal
+from ..graph.scopes import COMPREHENSIONS
 from .editor import Rewrite
 from .pieces import Block, Expression
 
@@ -47,19 +49,35 @@ def without_item(rewrite: Rewrite, items: ast.expr, place: int) -> Expression:
     return rewrite.expression(template, items=items, place=place, after=place + 1)
 
 
+class Index(NamedTuple):
+    """A key or a bound that the new code reads several times: the author's, and what stands for it after `setup`."""
+
+    node: ast.expr
+    setup: Block
+    value: ast.expr | str
+
+
+def computed_once(rewrite: Rewrite, node: ast.expr, hint: str) -> Index:
+    calls = within(node, ast.Call, *COMPREHENSIONS)
+    if all(rewrite.code.builtin(each) == "len" for each in calls):
+        return Index(node, [], node)
+    name = rewrite.fresh(hint)
+    return Index(node, rewrite.assignment([name], node), name)
+
+
 def without_key(
-    rewrite: Rewrite, mapping: ast.expr, deleted: ast.expr, *, alone: bool = True, in_one_line: bool = False
+    rewrite: Rewrite, mapping: ast.expr, deleted: Index, *, alone: bool = True, in_one_line: bool = False
 ) -> Block:
     """A display of the other keys where they are known, or else a loop. `alone` says that no other key goes too."""
     keys = _known_keys(rewrite.code, mapping) if alone else None
-    if keys is not None and isinstance(deleted, ast.Constant):
-        kept = (key for key in keys if key.value != deleted.value)
+    if keys is not None and isinstance(deleted.node, ast.Constant):
+        kept = (key for key in keys if key.value != deleted.node.value)
         pairs = ((key, rewrite.expression("$mapping[$key]", mapping=mapping, key=key)) for key in kept)
         return rewrite.assignment([mapping], rewrite.mapping(pairs))
-    _require_plain_key(rewrite.code, mapping, deleted)
+    _require_plain_key(rewrite.code, mapping, deleted.node)
     names = {name: rewrite.fresh(name) for name in ("kept", "key", "value")}
     return rewrite.statements(
-        _COMPREHENSION if in_one_line else _WITHOUT_KEY, mapping=mapping, deleted=deleted, **names
+        _COMPREHENSION if in_one_line else _WITHOUT_KEY, mapping=mapping, deleted=deleted.value, **names
     )
 
 

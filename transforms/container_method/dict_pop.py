@@ -42,17 +42,18 @@ def take_out(call: ast.Call, mapping: ast.expr, name: ast.Name, target: Compiler
     containers.require_replaceable(code, mapping)
     code.require(mapping, Kind.DICT)
     code.require_pure(*call.args)
-    read = "$mapping.get($arguments)" if default else "$mapping[$key]"
+    read = "$mapping.get($key, $default)" if default else "$mapping[$key]"
     # 1.9 has no gradient for `get` of a Tensor.
     if default and Compiler.V1_9 in target and not code.likely(default[0]).is_number:
         read = "$mapping[$key] if $key in $mapping else $default"
-    item = rewrite.expression(read, mapping=mapping, key=key, default=default, arguments=call.args)
+    item = partial(rewrite.expression, read, mapping=mapping, default=default)
     is_dropped = isinstance(code.parent(call), ast.Expr)
     if not is_dropped and not _would_show(code, call, name):
-        return rewrite.replace(call, item)
+        return rewrite.replace(call, item(key=key))
     result = None if is_dropped else result_name(rewrite, call, *_names_for_item(key))
-    steps = rewrite.assignment([result], item) if result else []
-    steps += containers.without_key(rewrite, mapping, key, in_one_line=not target & until("2.1"))
+    taken = containers.computed_once(rewrite, key, "taken")
+    steps = taken.setup + (rewrite.assignment([result], item(key=taken.value)) if result else [])
+    steps += containers.without_key(rewrite, mapping, taken, in_one_line=not target & until("2.1"))
     hoist(rewrite, call, steps, result, pure=False, rebinds={name.id}, is_private=all(map(code.is_stable, call.args)))
 
 

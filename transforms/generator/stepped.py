@@ -120,6 +120,14 @@ def _check_opening(code: Proof, inner: Proof, cycle: Cycle, holder: ast.Assign, 
     is_stepped = any(always_runs_with(code.scope, holder, step) for step in steps)
     if not is_stepped and may_fail(inner, [*cycle.prelude, *evaluated]):
         code.assume(f"This assumes that the start of `{inner.scope.name}` succeeds even where no step is taken.")
+    elif not is_stepped and _is_costly(inner, [*cycle.prelude, *evaluated]):
+        code.assume(f"The start of `{inner.scope.name}` now takes its time even where no step is taken.")
+
+
+def _is_costly(code: Proof, nodes: list[ast.stmt | ast.expr]) -> bool:
+    """Whether code that cannot fail holds a loop, or arithmetic on Tensors."""
+    operands = [*within(nodes, ast.BinOp, ast.UnaryOp), *(each.target for each in within(nodes, ast.AugAssign))]
+    return bool(within(nodes, ast.For)) or any(code.likely(each).may_be(Kind.TENSOR) for each in operands)
 
 
 def _counts(source: ast.expr, code: Proof) -> TypeGuard[ast.Call]:

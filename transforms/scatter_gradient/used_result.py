@@ -13,6 +13,7 @@ from functools import partial
 from msfix.analysis.callees import outside_name
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
+from msfix.analysis.tensors import may_be_view
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Site
@@ -74,6 +75,8 @@ def fix(call: ast.Call, target: Compiler, rewrite: Rewrite) -> None:
         raise Refusal(f"the gradient of TensorScatter{verb} is wrong for repeated indices")
     table, indices, updates = _operands(code, call)
     require_sole_use(code, call, table)
+    if not is_scratch(code, table) and may_be_view(code, table):
+        code.assume(f"This assumes that {code.quote(table)} is no view, such as a row or a reshaped Tensor.")
     preparation, places, rows = _as_rows(rewrite, table, indices, updates, is_nd=bool(operator["nd"]))
     result = result_name(rewrite, call, "updated", "scattered")
     store = rewrite.statements("mindspore.ops.assign($table, $result)", table=table, result=result)
