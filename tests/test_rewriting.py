@@ -230,3 +230,18 @@ def test_a_file_is_saved_whose_first_finding_follows_a_fix_in_another(cli, put):
     assert "gains.py" not in cli(".").out
     assert cli("--write", "--unsafe", ".").returncode == 0
     assert "zeros_like" in gains.read_text()
+
+
+def test_a_bound_that_is_a_view_is_copied_before_the_loop():
+    source = dedent("""
+        from mindspore import Tensor, nn
+
+        class Net(nn.Cell):
+            def construct(self, x: Tensor, budget: Tensor):
+                rounds = budget[0]
+                for _ in range(rounds):
+                    budget[0] -= 1
+                    x = x * 2
+                return x
+    """)
+    assert ".copy()" in msfix.fix(source, select=["tensor-constant"], unsafe=True).source

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from ..graph import framework
 from ..graph.calls import Call, readable_arguments
 from ..graph.classes import class_of
+from ..graph.filling import additions
 from ..graph.index import Role
 from ..graph.reach import GraphCode
 from ..graph.referents import Expression, External, Instance, Referent, is_none, made_by
@@ -55,6 +56,7 @@ class Callees:
         unreadable = Expression(sequential.call, sequential.scope)
         given = [each for argument in sequential.call.args for each in self.referents(argument, sequential.scope)]
         cells = [cell for each in given for cell in self.names.contents(each) or [each]]
+        cells += additions(self.names, sequential.call, sequential.scope)
         return self._run_by_all(self._passed(cells), unreadable) or [unreadable]
 
     def _referents(self, node: ast.expr, scope: Scope) -> list[Referent]:

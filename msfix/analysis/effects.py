@@ -142,6 +142,12 @@ class Region:
             yield None
         elif name.startswith("builtins."):
             yield from self._builtin(name, call)
+        elif isinstance(callee, Instance) and callee.call:
+            # A layer such as Dense runs the Cell that it was given.
+            for given in (each.value for each in callee.call.keywords if each.arg == "activation"):
+                for inner in self.code.facts.callees.of(given, callee.scope):
+                    if isinstance(inner, Function | Instance) and inner != callee:
+                        yield from self._call(inner, call)
 
     def _builtin(self, name: str, call: ast.Call) -> Iterator[Step]:
         """A pure builtin still runs the functions, and drains the iterators, that it is given."""

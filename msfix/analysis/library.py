@@ -241,7 +241,7 @@ def _operation(api: catalog.Api | None, name: str, given: Given, is_configured: 
         keeps_shape = operation in ("astype", "cast", "to", "type")
         return _with_dtype(given, given.first if keeps_shape else UNKNOWN)
     shape_rule = api.shape if is_alone else ""
-    dtype_rule = "same" if operation in RESHAPES else ""
+    dtype_rule = "same" if operation in RESHAPES else "bool" if operation.startswith("logical") else ""
     if api.dtype and not (dtype_rule or given.has_star or is_configured) and all(map(_is_option, given.all[1:])):
         dtype_rule = api.dtype
     if not (dtype_rule or shape_rule):

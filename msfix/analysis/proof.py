@@ -141,6 +141,12 @@ class Proof(Code):
             shown = effect.iter if isinstance(effect, ast.For | ast.comprehension) else effect
             raise Refusal(f"{self.quote(shown)} may have a side effect")
 
+    def rely_on_cheap(self, node: ast.expr) -> None:
+        """Make a fix unsafe that repeats a call of the project's. Repeats within repeats multiply."""
+        for call in within(node, ast.Call):
+            if any(isinstance(each, Function) for each in self.callees(call)):
+                self.assume(f"This assumes that {self.quote(call)} costs little, since it now runs more than once.")
+
     def require_unprobed(self, name: str) -> None:
         """Refuse where working code may ask whether a variable is bound."""
         if any(each.handlers and name in names_read(each.body) for each in within(self.scope.body, ast.Try)):

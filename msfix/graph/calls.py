@@ -1,10 +1,12 @@
 """A call of one of the project's functions, and which argument goes to which parameter."""
 
 import ast
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from .names import Names
 from .scopes import Class, Function, Scope, Site
+
+if TYPE_CHECKING:
+    from .names import Names
 
 __all__ = ["Call", "Site", "arguments"]
 
@@ -14,14 +16,14 @@ class Call(NamedTuple):
     scope: Scope
 
 
-def arguments(names: Names, call: ast.Call, scope: Scope, callee: Function) -> dict[str, ast.expr] | None:
+def arguments(names: "Names", call: ast.Call, scope: Scope, callee: Function) -> dict[str, ast.expr] | None:
     """A call's arguments by parameter, in the order of evaluation and without `self`. None if that cannot be told."""
     bound = readable_arguments(names, call, scope, callee)
     expected = len(call.args) + len(call.keywords) - _passes_self(names, call, scope, callee)
     return bound if len(bound) == expected else None
 
 
-def readable_arguments(names: Names, call: ast.Call, scope: Scope, callee: Function) -> dict[str, ast.expr]:
+def readable_arguments(names: "Names", call: ast.Call, scope: Scope, callee: Function) -> dict[str, ast.expr]:
     """Like `arguments`, but without those that come after a `*`, or go to `*args` or `**kwargs`."""
     parameters = [parameter.arg for parameter in callee.positional[1 if callee.receiver else 0 :]]
     given = call.args[1:] if _passes_self(names, call, scope, callee) else call.args
@@ -37,7 +39,7 @@ def readable_arguments(names: Names, call: ast.Call, scope: Scope, callee: Funct
     return bound
 
 
-def _passes_self(names: Names, call: ast.Call, scope: Scope, callee: Function) -> bool:
+def _passes_self(names: "Names", call: ast.Call, scope: Scope, callee: Function) -> bool:
     """Whether this is `Base.method(self, ...)`."""
     match call:
         case ast.Call(ast.Attribute(owner, method), [first, *_]) if callee.receiver and method == callee.name:

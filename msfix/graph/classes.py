@@ -142,13 +142,14 @@ class Classes(ABC):
 
     @remembered
     def _computed_stores(self) -> list[OutsideStore]:
-        return [
-            _outside_store(
-                Binding(call, scope.statement_of(call) or call, None, scope), self.referents(call.args[0], scope)
-            )
-            for call, scope in self.project.reflections(Role.STORED)
-            if isinstance(call, ast.Call) and call.args
-        ]
+        """Each `setattr(a, name, ...)` and `a.insert_child_to_cell(name, ...)`."""
+        found = []
+        for node, scope in (*self.project.reflections(Role.STORED), *self.project.reads("insert_child_to_cell")):
+            match node:
+                case ast.Call(_, [owner, *_]) | ast.Attribute(owner):
+                    binding = Binding(node, scope.statement_of(node) or node, None, scope)
+                    found.append(_outside_store(binding, self.referents(owner, scope)))
+        return found
 
 
 def class_of(referent: Referent) -> Class | None:

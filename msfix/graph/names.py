@@ -2,10 +2,11 @@
 
 import ast
 import builtins
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from . import framework
 from .classes import Classes
+from .filling import additions
 from .memo import remembered
 from .referents import Expression, External, Instance, Referent, is_none, made_by
 from .scopes import DEFINITIONS, Binding, Class, Function, Module, Scope, Site, last_name
@@ -41,7 +42,7 @@ class Names(Classes):
         found: list[Referent] = []
         if isinstance(node, ast.Name):
             if clause := scope.clause_binding(node):
-                found = self._elements(clause.iter, node, scope) if isinstance(clause.target, ast.Name) else []
+                found = self.elements(clause.iter, node, scope) if isinstance(clause.target, ast.Name) else []
             elif home := scope.home_of(node.id):
                 return self.variable(home, node.id)
             else:
@@ -56,7 +57,7 @@ class Names(Classes):
             choices = node.values if isinstance(node, ast.BoolOp) else (node.body, node.orelse)
             return _distinct(each for choice in choices for each in self.referents(choice, scope))
         elif isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
-            return self._elements(node.value, node, scope)
+            return self.elements(node.value, node, scope)
         return found or [Expression(node, scope)]
 
     def named(self, name: str, scope: Scope) -> list[Referent]:
@@ -94,7 +95,7 @@ class Names(Classes):
         elif isinstance(node, ast.alias) and isinstance(statement, ast.Import | ast.ImportFrom):
             return self._imported(node, statement, scope.module) or [Expression(node, scope)]
         elif isinstance(statement, ast.For) and statement.target is node:
-            return self._elements(statement.iter, node, scope)
+            return self.elements(statement.iter, node, scope)
         return [Expression(node, scope)]
 
     def _imported(self, alias: ast.alias, statement: ast.Import | ast.ImportFrom, module: Module) -> list[Referent]:
@@ -208,14 +209,14 @@ class Names(Classes):
     def differentiates(self, call: ast.Call, scope: Scope) -> bool:
         return any(map(_is_gradient, self.referents(call.func, scope)))
 
-    def _elements(self, container: ast.expr, node: ast.AST, scope: Scope) -> list[Referent]:
+    def elements(self, container: ast.expr, node: ast.AST, scope: Scope) -> list[Referent]:
         """What `node`, an item of a container, refers to."""
         held = [self.contents(each) for each in self.referents(container, scope)]
         unread = [] if all(held) else [Expression(node, scope)]
         return _distinct([*(element for elements in held for element in elements), *unread])
 
     def contents(self, container: Referent) -> list[Referent]:
-        """What a display or CellList holds, with what is put into it under the name that it is first given."""
+        """What a display or CellList holds, with what is put into it later."""
         if isinstance(container, Expression) and isinstance(container.node, _DISPLAYS):
             return self._held(container.scope, container.node)
         if isinstance(container, Instance) and container.call and made_by(container) in framework.CONTAINERS:
@@ -228,13 +229,13 @@ class Names(Classes):
         match container:
             case ast.Call(_, copied, keywords):
                 parts = [keyword.value for keyword in keywords if keyword.arg not in (None, "auto_prefix")]
-                held += (each for node in copied for each in self._elements(node, container, scope))
+                held += (each for node in copied for each in self.elements(node, container, scope))
             case ast.List(parts) | ast.Tuple(parts) | ast.Dict(_, parts):
                 pass
             case ast.ListComp(part) | ast.DictComp(_, part):
                 parts = [part]
-        sites = [*(Site(part, scope) for part in parts), *_additions(container, scope)]
-        return _distinct([*held, *(each for site in sites for each in self.referents(*site))])
+        held += (each for part in parts for each in self.referents(part, scope))
+        return _distinct([*held, *additions(self, container, scope)])
 
     def callees(self, call: ast.Call, scope: Scope) -> list[Function]:
         """The project's functions that a call may run. Calling a Cell runs its `construct`."""
@@ -290,29 +291,6 @@ def _keeps_inputs(callee: Referent) -> bool:
 
 def _inherited(ancestry: list[Class], name: str) -> list[Binding]:
     return next((base.bindings[name] for base in ancestry if name in base.bindings), [])
-
-
-def _additions(container: ast.expr, scope: Scope) -> Iterator[Site]:
-    """What is appended to a new container or stored in it, wherever the name that it is assigned to is in sight."""
-    holder = scope.parent_of(container) if scope.statement_of(container) else None
-    targets = holder.targets if isinstance(holder, ast.Assign) else [getattr(holder, "target", None)]
-    for target in targets:
-        if not isinstance(target, ast.Name | ast.Attribute):
-            continue
-        home = (scope.owner if isinstance(target, ast.Attribute) else None) or scope
-        spelling = ast.unparse(target)
-        for user in scope.module.scopes_mentioning(last_name(target)):
-            if home in user.enclosing() and (isinstance(target, ast.Attribute) or user.home_of(target.id) is scope):
-                yield from (Site(value, user) for owner, value in _insertions(user) if ast.unparse(owner) == spelling)
-
-
-def _insertions(scope: Scope) -> Iterator[tuple[ast.expr, ast.expr]]:
-    for statement in scope.statements:
-        match statement:
-            case ast.Expr(ast.Call(ast.Attribute(owner, "append" | "insert" | "setdefault"), [*_, value])):
-                yield owner, value
-            case ast.Assign([ast.Subscript(owner)], value):
-                yield owner, value
 
 
 def _distinct(referents: Iterable[Referent]) -> list[Referent]:

@@ -190,6 +190,7 @@ def _guards(rewrite: Rewrite, node: ast.AST, statement: ast.stmt, is_harmless: b
         for test, holds in tests:
             if code.is_tensor_test(test) or not code.is_pure(test) or names_bound(test):
                 raise Refusal(f"whether it is evaluated depends on {code.quote(test)}")
+            code.rely_on_cheap(test)
             if not is_harmless:
                 _require_fixed_truth(code, test)
             yield rewrite.copy(test) if holds else rewrite.negation(test)

@@ -6,7 +6,7 @@ from functools import partial
 
 from msfix.analysis.callees import SEQUENTIAL
 from msfix.analysis.code import Code
-from msfix.analysis.control import names_bound, names_read, within
+from msfix.analysis.control import may_follow, names_bound, names_read, within
 from msfix.analysis.interpreter import is_computed
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
@@ -101,7 +101,10 @@ def _each_round(code: Code, loop: ast.For | ast.comprehension) -> Sequence[ast.A
     """The code that runs between two items."""
     if isinstance(loop, ast.For):
         return loop.body
-    return [*loop.ifs, *(each for each in ast.iter_child_nodes(code.parent(loop)) if each is not loop)]
+    inside = [*loop.ifs, *(each for each in ast.iter_child_nodes(code.parent(loop)) if each is not loop)]
+    if code.parent(loop) not in code.flow.kept_for_later():
+        return inside
+    return [*inside, *(each for each in code.scope.statements if may_follow(code.scope, loop.iter, each))]
 
 
 def _require_unchanged(code: Proof, items: ast.expr, body: Sequence[ast.AST]) -> None:

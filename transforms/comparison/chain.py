@@ -31,8 +31,11 @@ def fix(test: ast.Compare, rewrite: Rewrite) -> None:
     if within(test.comparators[:-1], ast.NamedExpr):
         raise Refusal("its middle holds a `:=`, which would run twice")
     code.require_pure(*others[:-1])
+    for repeated in others[:-1]:
+        code.rely_on_cheap(repeated)
     is_costly = any(not code.builtin(call) for call in within(middle, ast.Call))
     if code.is_pure(middle) and not (is_costly and can_hoist(code, test) and code.is_pure(left)):
+        code.rely_on_cheap(middle)
         rewrite.replace(test, _unchained(rewrite, test, [left, middle, *others]))
         return
     if not (code.is_pure(left, middle) or code.is_stable(left)):

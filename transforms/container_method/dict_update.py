@@ -42,6 +42,8 @@ def fix(call: ast.Call, mapping: ast.Name, rewrite: Rewrite) -> None:
     later = [value for _, value in pairs[1:]]
     if mapping.id in names_read(later) or (shared_at(code, mapping) and not all(map(code.is_stable, later))):
         raise Refusal(f"a later value may read `{mapping.id}`, and would find the earlier items in it")
+    if any(key is None for key, _ in pairs[:-1]):
+        code.require_pure(*later)  # They could change a dict whose items are then copied already.
     steps = [step for key, value in pairs for step in _stored(rewrite, mapping, key, value)]
     rewrite.replace(statement, steps or "pass")
 

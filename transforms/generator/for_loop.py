@@ -46,7 +46,8 @@ def _spare_names(code: Proof, loop: ast.For) -> set[str]:
     """The loop's variables that only its body reads, so that they may hold other values between its rounds."""
     flow, scope = code.flow, code.scope
     names = names_bound(loop.target) - names_bound(loop.body) - names_read(loop.iter)
-    bindings = {name: flow.before(loop.body[0], name) for name in names - scope.outer_names - flow.captured}
+    names = {name for name in names if not flow.is_read_after(loop, name)}
+    bindings = {name: flow.before(loop.body[0], name) for name in names - scope.outer_names}
     uses = {name: [use for binding in found for use in flow.uses(binding)] for name, found in bindings.items()}
     return {name for name, found in uses.items() if all(scope.contains(loop, use) for use in found)}
 

@@ -134,13 +134,18 @@ class _Translator:
                     self.code.assume(_DTYPE)
                 if left in self.values and right in self.values and not self._have_one_dtype():
                     self.code.assume(_DTYPE)
+                if not any(map(self._is_position, (left, right))) and not self._are_of("float", "int", "uint8"):
+                    self.code.assume("This assumes a dtype that can be compared, which uint16 and uint32 cannot.")
                 return rewrite.copy(node, {each: self._operand(each) for each in (left, right)})
             case ast.BinOp(left, _, right):
                 self.code.assume(_DTYPE)
                 return rewrite.copy(node, {each: self._operand(each) for each in (left, right)})
             case ast.UnaryOp(ast.Invert(), ast.Compare() as mask):
                 return rewrite.expression("mindspore.ops.logical_not($mask)", mask=self.tensor(mask))
-            case ast.UnaryOp(ast.USub(), inner) | ast.Attribute(inner, "T"):
+            case ast.UnaryOp(ast.USub(), inner):
+                self._rely_on_dtype("float")
+                return rewrite.copy(node, {inner: self.tensor(inner)})
+            case ast.Attribute(inner, "T"):
                 return rewrite.copy(node, {inner: self.tensor(inner)})
             case ast.Subscript(inner, index) if not self.values.intersection(ast.walk(index)):
                 has_step = any(each.step for each in within(index, ast.Slice))
@@ -152,6 +157,14 @@ class _Translator:
     def _have_one_dtype(self) -> bool:
         dtypes = {self.code.proved(source).dtype for source in self.sources}
         return len(dtypes) == 1 and all(dtypes)
+
+    def _are_of(self, *dtypes: str) -> bool:
+        return all(self.code.proved(source).dtype.startswith(dtypes) for source in self.sources)
+
+    def _rely_on_dtype(self, *dtypes: str) -> None:
+        """A Tensor of whole numbers wraps round, where a Python int grows."""
+        if not self._are_of(*dtypes):
+            self.code.assume(_DTYPE)
 
     def _require_translated(self, name: ast.Name) -> None:
         if not all(binding.value in self.values for binding in self.code.flow.reaching(name)):
@@ -190,14 +203,17 @@ class _Translator:
             case ast.Call(ast.Attribute(array, method), arguments), _:
                 return self._method(array, method, arguments, call.keywords)
             case ast.Call(_, [array]), "abs":
+                self._rely_on_dtype("float")
                 return rewrite.expression("mindspore.ops.abs($array)", array=self.tensor(array))
         raise Refusal(f"{code.quote(call)} may mean something else on a Tensor")
 
     def _scalar(self, array: ast.expr, conversion: str) -> Expression:
-        scalar = self.rewrite.expression("$array.reshape(())", array=self._operand(array))
+        is_scalar = array in self.values and self._gives_number(array)
+        scalar = self.rewrite.expression("$array" if is_scalar else "$array.reshape(())", array=self._operand(array))
         if conversion == "float":
             self.code.assume(_DTYPE)
         if conversion == "int" and not self._is_position(array):
+            self._rely_on_dtype("int", "uint8", "bool")
             return self.rewrite.expression("$scalar.astype(mindspore.int64)", scalar=scalar)
         return scalar
 

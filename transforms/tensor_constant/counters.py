@@ -206,6 +206,11 @@ class Counters:
             if not any(around in self.changes or around in self._updates for around in code.scope.ancestors(old)):
                 rewrite.replace(old, rewrite.copy(new))
 
+    def conversions_in(self, loop: ast.stmt) -> int:
+        """How many casts and new constants `write` has put into a loop."""
+        constants = {stop.operand for stop in self._floats if stop.operand and stop.operand not in self.reads}
+        return sum(self.code.scope.contains(loop, each) for each in (*self._casts, *constants))
+
     def _other_numbers(self) -> list[Binding]:
         """The numbers that reach a read of a counter by another way, and so must be Tensors as well."""
         held = self._route.bindings

@@ -42,11 +42,19 @@ def roll(loop: Loop, bound: ast.expr | None, numbers: Variables, rewrite: Rewrit
             counters.add_accumulator(name, inside, seed_before(rewrite, loop, name, at_the_end or inside))
     if isinstance(loop, ast.For):
         _as_while(counters, loop)
-        return
-    _start_flags(counters, loop)
-    counters.write()
-    if constant_counters(code, loop):
-        _keep_endless_rolled(counters, loop)
+    else:
+        _start_flags(counters, loop)
+        counters.write()
+        if constant_counters(code, loop):
+            _keep_endless_rolled(counters, loop)
+    _weigh_round(counters, loop)
+
+
+def _weigh_round(counters: Counters, loop: Loop) -> None:
+    """A safe fix at most doubles the operations of a round. A `for` gains its test."""
+    own = within(loop, ast.BinOp, ast.AugAssign, ast.UnaryOp, ast.Compare, ast.Call)
+    if counters.conversions_in(loop) + isinstance(loop, ast.For) > len(own):
+        counters.code.assume("The counter's conversions more than double the work of each round in PyNative mode.")
 
 
 def _require_fixed_layouts(code: Proof, loop: Loop, is_rolled_already: bool) -> None:
@@ -168,7 +176,8 @@ def _is_settled(code: Proof, loop: ast.For, bound: ast.expr) -> bool:
     if not code.is_pure(bound) or names_read(bound) & names_bound(loop):
         return False
     if code.likely(bound).is_number:
-        is_fixed = all(code.is_stable(each) or each.attr == "shape" for each in within(bound, ast.Attribute))
+        attributes = (each for each in within(bound, ast.Attribute) if each.attr != "shape")
+        is_fixed = all(map(code.is_stable, (*attributes, *within(bound, ast.Name))))
         return is_fixed and all(code.builtin(call) == "len" for call in within(bound, ast.Call))
     return isinstance(bound, ast.Name) and not _may_change_in_place(code, loop, bound)
 
@@ -191,8 +200,5 @@ def _is_comparable(code: Proof, bound: ast.expr) -> bool:
 
 
 def _may_change_in_place(code: Proof, loop: ast.For, bound: ast.expr) -> bool:
-    found = code.likely(bound)
-    if found.is_number or isinstance(bound, ast.BinOp) or code.is_pure(*loop.body):
-        return False
-    is_parameter = any(value.type == "Parameter" for value in found)
-    return is_parameter or not isinstance(bound, ast.Name) or bound.id in names_read(loop.body)
+    """A write under any name may reach a Tensor, since that may be a view or have an alias."""
+    return not (code.likely(bound).is_number or isinstance(bound, ast.BinOp) or code.is_pure(*loop.body))

@@ -28,6 +28,8 @@ def fix(call: MethodCall, method: ast.Attribute, rewrite: Rewrite) -> None:
         raise Refusal("the project replaces `broadcast_to`")
     match sizes:
         case [ast.Starred(shape)]:
+            if not code.proved(shape).items.are(Kind.INT):
+                code.assume(f"This assumes that {code.quote(shape)} holds the sizes, and not one tuple of them.")
             rewrite.replace(call.node, "$tensor.broadcast_to(tuple($shape))", tensor=call.tensor, shape=shape)
         case [shape] if code.require(shape, Kind.INT, Kind.SEQUENCE).are(Kind.SEQUENCE):
             rewrite.rename(method, "broadcast_to")

@@ -90,7 +90,9 @@ def _effect(name, tables, seen):
         return "writes"
     if "random" in effects or parameters & {"seed", "generator"}:
         return "random"
-    if "pure" not in effects or "training" in parameters or any(each["result"] == "None" for each in seen):
+    if "pure" not in effects or "wraps" in effects:
+        return ""
+    if "training" in parameters or any(each["result"] == "None" for each in seen):
         return ""
     return "pure unless in place" if "inplace" in parameters else "pure"
 

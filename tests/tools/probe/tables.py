@@ -151,7 +151,10 @@ def _result_varies(member):
 
 
 def effect(member):
-    """The effect that the tables give to any Primitive in reach: "writes", "random", or "" if there is none."""
+    """The effect that the tables give to any Primitive in reach: "writes", "random", or "" if there is none.
+
+    A Cell that runs what its constructor is given "wraps".
+    """
     effects, seen, pending = set(), set(), [member]
     while pending:
         each = pending.pop()
@@ -162,8 +165,11 @@ def effect(member):
         if inspect.isclass(each) and issubclass(each, ops.Primitive):
             effects.add(_effect_of_primitive(each))
         elif inspect.isclass(each) and issubclass(each, nn.Cell):
-            if "inplace" in inspect.signature(each.__init__).parameters:
+            options = inspect.signature(each.__init__).parameters
+            if "inplace" in options:
                 effects.add("writes")
+            if each is member and any(re.fullmatch(r"network|layer|graph|\w+_function", name) for name in options):
+                effects.add("wraps")
             layers = each.__mro__[: each.__mro__.index(nn.Cell)]
             pending += [method for layer in layers for method in vars(layer).values() if inspect.isfunction(method)]
         elif inspect.isfunction(each):
@@ -171,7 +177,7 @@ def effect(member):
             pending += _mentioned(function)
             if (each is member or function.__name__ == "construct") and _stores_attribute(function):
                 effects.add("writes")
-    return next((each for each in ("writes", "random") if each in effects), "")
+    return next((each for each in ("writes", "random", "wraps") if each in effects), "")
 
 
 def _effect_of_primitive(cls):
