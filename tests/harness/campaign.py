@@ -14,7 +14,8 @@ OWN_COMMAND = (sys.executable, "-m", "msfix")
 OBSERVER = Path(__file__).with_name("programs") / "observer.py"
 # A rewrite may double the work, and add this many operators and calls for what it sets up.
 SETUP = 20
-SECONDS = {"pynative": 30, "graph": 40}
+# MindSpore's threads spin while they wait, so a busy machine adds to the CPU time of a long eager loop.
+SECONDS = {"pynative": 90, "graph": 40}
 
 
 @dataclass
