@@ -43,6 +43,8 @@ def fix(node: ast.Lambda, function: Function, rewrite: Rewrite) -> None:
         code.assume("Its `__name__` is no longer `<lambda>`.")
     name, gap = rewrite.fresh(*_hints(code, node)), rewrite.blank_lines(1 if code.scope.parent else 2)
     if not (captured := function.defaults):
+        if isinstance(code.parent(node), COMPREHENSIONS):
+            code.assume("The items are now all one function.")
         rewrite.insert_before(statement, rewrite.as_definition(node, name) + gap)
         rewrite.replace(node, rewrite.copy(name))
         return

@@ -11,7 +11,7 @@ from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
-from msfix.graph.framework import words
+from msfix.graph.framework import canonical, words
 from msfix.graph.names import External
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.imports import Import, clashes, imports_in, is_starred_over, later_stars, leading_imports
@@ -55,7 +55,10 @@ def _is_harmless(code: Proof, statement: Statement, item: Import) -> bool:
     exits = code.nodes(ast.Return)
     always_runs = statement in code.scope.body and all(position(each) > position(statement) for each in exits)
     is_outside = all(isinstance(each, External) for each in code.names.named(item.bound, code.scope))
-    return always_runs and is_outside
+    is_replaced = code.names.replacements(canonical(item.module), item.name) or code.names.project.replacement_by_text(
+        item.name
+    )
+    return always_runs and is_outside and not (item.module and is_replaced)
 
 
 def _exists(item: Import, target: Compiler) -> bool:

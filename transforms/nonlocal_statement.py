@@ -69,6 +69,8 @@ def _call(rewrite: Rewrite, use: ast.Name, shared: list[str], has_result: bool) 
         raise Refusal(f"`{use.id}` is passed on, or called twice in one statement")
     if not all(code.flow.is_bound_before(statement, name) for name in shared):
         raise Refusal("the variable has no value yet at a call")
+    if any(each.arg in (None, *shared) for each in call.keywords):
+        raise Refusal("a keyword of the call may clash with the new parameter")
     result: str | None
     if not has_result:
         result = None

@@ -90,7 +90,7 @@ def fix(name: str, uses: list[ast.Name], rewrite: Rewrite) -> None:
     bindings = list(dict.fromkeys(binding for use in uses for binding in code.flow.reaching(use)))
     statement = _place_before(code, [*(binding.node for binding in bindings), *uses])
     code.require_unprobed(name)
-    if code.flow.before(statement, name):
+    if code.flow.before(statement, name) or code.facts.rebindings(code.scope, name):
         raise Refusal("an earlier value may still be needed")
     rewrite.insert_before(statement, rewrite.assignment([name], _first_value(rewrite, bindings, statement)))
 

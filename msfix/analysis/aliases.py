@@ -1,13 +1,13 @@
 """Whether a list or dict can be reached by more than one name."""
 
 import ast
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import catalog
 from ..graph.calls import arguments
 from ..graph.framework import words
 from ..graph.referents import Referent
-from ..graph.scopes import Binding, Function
+from ..graph.scopes import Binding, Function, Scope
 from .callees import outside_name
 from .contents import only_reads
 from .control import loops_around, may_follow
@@ -23,6 +23,11 @@ _COPYING_BUILTINS = words("sum min max list tuple sorted dict")
 _LAZY_BUILTINS = words("enumerate zip reversed iter map filter")
 _NEW_CONTAINERS = words("builtins.list builtins.dict builtins.sorted")
 _PLAIN = (Kind.TENSOR, *NUMBERS, Kind.BOOL, Kind.STRING, Kind.NONE)
+
+
+class Original(NamedTuple):
+    node: ast.expr
+    scope: Scope
 
 
 def access_path(node: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
@@ -62,6 +67,15 @@ def shared_at(code: "Code", container: ast.expr) -> ast.AST | None:
     return Ownership(code).shared_at(root, len(keys), container)
 
 
+def copied_dicts(code: "Code", mapping: ast.expr) -> list[Original]:
+    """The dicts from elsewhere of which this one may be a `copy()`, and so of the same class."""
+    root, keys = access_path(mapping)
+    ownership = Ownership(code)
+    ownership.shared_at(root, len(keys), mapping)
+    dicts = (each for each in ownership.copied if code.at(each.scope).likely(each.node).may_be(Kind.DICT))
+    return [each for each in dicts if shared_at(code.at(each.scope), each.node)]
+
+
 def is_fresh(code: "Code", value: ast.expr, depth: int = 0) -> bool:
     """Whether an expression gives a container that nothing else holds, and so are those in it, down to `depth`."""
     return Ownership(code).is_fresh(value, depth)
@@ -70,10 +84,11 @@ def is_fresh(code: "Code", value: ast.expr, depth: int = 0) -> bool:
 class Ownership:
     """`depth` says how many levels inside a value the container in question lies."""
 
-    def __init__(self, code: "Code", asked: set[tuple[ast.AST, int]] | None = None) -> None:
+    def __init__(self, code: "Code", outer: "Ownership | None" = None) -> None:
         self.code = code
         # A question that comes round again adds nothing to its own answer.
-        self._asked = set() if asked is None else asked
+        self._asked: set[tuple[ast.AST, int]] = outer._asked if outer else set()
+        self.copied: list[Original] = outer.copied if outer else []
 
     def _is_repeated(self, node: ast.AST, depth: int) -> bool:
         is_repeated = (node, depth) in self._asked
@@ -141,6 +156,7 @@ class Ownership:
             case ast.BinOp(left, ast.Add(), right):
                 return self.is_fresh(left, depth) and self.is_fresh(right, depth)
             case ast.Call(ast.Attribute(owner, "copy")) if self.code.likely(owner).are(Kind.SEQUENCE, Kind.DICT):
+                self.copied.append(Original(owner, self.code.scope))
                 return depth == 0
             case ast.Call():
                 return self._gives_fresh(value, depth, None)
@@ -164,7 +180,7 @@ class Ownership:
         results = [body] if isinstance(body, ast.expr) else [each.value for each in callee.nodes(ast.Return)]
         if index is not None:
             results = [_item(result, index) for result in results]
-        inner = Ownership(self.code.at(callee), self._asked)
+        inner = Ownership(self.code.at(callee), self)
         return not callee.is_generator and all(result and inner._hands_over(result, depth) for result in results)
 
     def _hands_over(self, result: ast.expr, depth: int) -> bool:
@@ -242,7 +258,7 @@ class Ownership:
             return not only_reads(callee, call)
         bound = arguments(self.code.names, call, self.code.scope, callee) or {}
         name = next((name for name, value in bound.items() if value is argument), None)
-        inner = Ownership(self.code.at(callee), self._asked)
+        inner = Ownership(self.code.at(callee), self)
         if name is None or callee.is_generator or name in inner.code.flow.captured:
             return True
         if self._is_repeated(callee.bindings[name][0].node, depth):

@@ -10,10 +10,11 @@ from ..graph.classes import class_of
 from ..graph.filling import additions
 from ..graph.index import Role
 from ..graph.reach import GraphCode
-from ..graph.referents import Expression, External, Instance, Referent, is_none, made_by
+from ..graph.referents import Expression, External, Instance, Referent, is_none, made_by, may_be_anything
 from ..graph.scopes import Binding, Class, Function, Scope, Site, last_name
 from .control import without_docstring
 
+_DENSE = "mindspore.nn.Dense"
 # These leave a function's arguments, result and effects as they are.
 _TRANSPARENT_DECORATORS = {
     *framework.JIT,
@@ -49,6 +50,28 @@ class Callees:
     def _of(self, callable: ast.expr, scope: Scope) -> list[Referent]:
         """What calling an expression runs: Functions, Classes, Externals and Instances of Externals."""
         return self._run_by_all(self.referents(callable, scope), Expression(callable, scope))
+
+    def run_by_layer(self, layer: Instance) -> list[Referent]:
+        """What a built-in layer runs that it was given: its Cells, its activation, or another `construct`."""
+        name, call = outside_name(layer), layer.call
+        unreadable: list[Referent] = [Expression(call or layer.scope.node, layer.scope)]
+        if self._is_patched(layer) or (not call and name in (SEQUENTIAL, _DENSE)):
+            return unreadable
+        if name == SEQUENTIAL:
+            return self.layers(layer)
+        if name != _DENSE or not call:
+            return []
+        given = [*call.args[5:6], *(each.value for each in call.keywords if each.arg == "activation")]
+        found = (each for node in given for each in self.of(node, layer.scope))
+        return [each for each in found if isinstance(each, Function | Instance)]
+
+    def _is_patched(self, layer: Instance) -> bool:
+        for store in (*self.names.outside_stores("construct"), *self.names.outside_stores("activation")):
+            if isinstance(target := store.binding.node, ast.Attribute):
+                owners = self.referents(target.value, store.binding.scope)
+                if layer in owners or (target.attr == "construct" and any(map(may_be_anything, owners))):
+                    return outside_name(layer).startswith("mindspore.nn.")
+        return False
 
     def layers(self, sequential: Instance) -> list[Referent]:
         """What the Cells of a SequentialCell run."""

@@ -273,6 +273,10 @@ def only_reads(callee: Referent, call: ast.Call) -> bool:
     if name in ("mindspore.Tensor", "mindspore.tensor", "numpy.array", "numpy.asarray") or builds_operator(callee):
         return True
     if operation := framework.operation(name):
+        # Dropout gives its input back outside training, and a layer with no listed effect may wrap any Cell.
+        api = catalog.find(name)
+        if "dropout" in operation or (framework.is_cell(name) and not (api and api.is_pure_call(call))):
+            return False
         return operation not in HAND_BACK and not GIVE_PYTHON.fullmatch(operation) and name != SEQUENTIAL
     if not name:
         return last_name(call.func) in ARRAY_ATTRIBUTES | TENSOR_ATTRIBUTES | RESHAPES

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from .. import catalog
-from ..graph.framework import words
+from ..graph.framework import OPERATOR_METHODS, words
 from ..graph.referents import Expression, External, Instance, Referent, is_none
 from ..graph.scopes import Binding, Class, Function, Module, Scope
 from .aliases import access_path, is_fresh, origins, shared_at
-from .callees import SEQUENTIAL, builds_operator, outside_name
+from .callees import builds_operator, outside_name
 from .control import within
 from .evidence import PROVED
 from .guards import ARRAY_ATTRIBUTES, TENSOR_ATTRIBUTES
@@ -76,11 +76,13 @@ class Region:
     def __init__(self, code: "Code", nodes: Iterable[ast.AST]) -> None:
         self.code = code
         self.nodes = dict.fromkeys(_evaluated(nodes))
+        self._entered: set[Instance] = set()
 
     def steps(self) -> Iterator[tuple[ast.AST, Step]]:
         return ((node, step) for node in self.nodes for step in self._steps(node))
 
     def _steps(self, node: ast.AST) -> Iterator[Step]:
+        yield from _special_methods(self.code, node)
         match node:
             case ast.Attribute(ctx=ast.Load()):
                 yield from _properties(self.code, node)
@@ -131,10 +133,6 @@ class Region:
         name = outside_name(callee)
         if isinstance(callee, Function):
             yield callee
-        elif isinstance(callee, Instance) and callee.call and name == SEQUENTIAL:
-            for layer in self.code.facts.callees.layers(callee):
-                if layer != callee:
-                    yield from self._call(layer, call)
         elif type(callee) is Expression and callee.node is call.func and isinstance(call.func, ast.Attribute):
             if not all(self._is_pure_method(each, call, call.func) for each in self.code.likely(call.func.value)):
                 yield None
@@ -142,12 +140,11 @@ class Region:
             yield None
         elif name.startswith("builtins."):
             yield from self._builtin(name, call)
-        elif isinstance(callee, Instance) and callee.call:
-            # A layer such as Dense runs the Cell that it was given.
-            for given in (each.value for each in callee.call.keywords if each.arg == "activation"):
-                for inner in self.code.facts.callees.of(given, callee.scope):
-                    if isinstance(inner, Function | Instance) and inner != callee:
-                        yield from self._call(inner, call)
+        elif isinstance(callee, Instance) and callee not in self._entered:
+            self._entered.add(callee)
+            for inner in self.code.facts.callees.run_by_layer(callee):
+                yield from self._call(inner, call)
+            self._entered.remove(callee)
 
     def _builtin(self, name: str, call: ast.Call) -> Iterator[Step]:
         """A pure builtin still runs the functions, and drains the iterators, that it is given."""
@@ -206,6 +203,25 @@ def _properties(code: "Code", attribute: ast.Attribute) -> Iterator[Function]:
                 yield from fallbacks
 
 
+def _special_methods(code: "Code", node: ast.AST) -> Iterator[Function]:
+    """The methods of the project's that an index, an operator or a loop may run."""
+    match node:
+        case ast.Subscript(whole):
+            operands, methods = [whole], ["__getitem__"]
+        case ast.BinOp(left, operator, right) if plain := OPERATOR_METHODS.get(type(operator)):
+            operands, methods = [left, right], [plain, plain.replace("__", "__r", 1)]
+        case ast.For(iter=source) | ast.comprehension(iter=source) | ast.Starred(source):
+            operands, methods = [source], ["__iter__", "__next__", "__getitem__"]
+        case ast.Call(_, operands) if code.builtin(node):
+            methods = ["__iter__", "__next__", "__getitem__", "__len__"]
+        case _:
+            return
+    for owner in (each for operand in operands for each in code.resolve(operand) if isinstance(each, Instance)):
+        yield from (
+            each for name in methods for each in code.names.attribute(owner, name) if isinstance(each, Function)
+        )
+
+
 def _evaluated(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """Some nodes and all within them, but for the bodies of inner functions."""
     pending = list(nodes)[::-1]
@@ -250,4 +266,6 @@ def _is_fixed(code: "Code", owner: Referent, attribute: ast.Attribute) -> bool:
 
 
 def _is_set_up_once(store: Binding) -> bool:
-    return not isinstance(store.scope, Function) or store.scope.name == "__init__"
+    if not isinstance(store.scope, Function):
+        return True
+    return store.scope.name == "__init__" and "self.__init__(" not in store.scope.module.source.text

@@ -9,6 +9,7 @@ from .code import Code
 from .control import within
 
 Errors = tuple[type[Exception], ...]
+ANY_ERROR = tuple(each for each in vars(builtins).values() if isinstance(each, type) and issubclass(each, Exception))
 
 
 def guarded_call(code: Code, errors: Errors) -> Call | None:

@@ -8,7 +8,7 @@ from ..errors import Refusal
 from ..graph.calls import Call
 from ..graph.framework import OPERATOR_METHODS
 from ..graph.scopes import Binding, Function, Scope, Site
-from .aliases import shared_at
+from .aliases import copied_dicts, shared_at
 from .callees import outside_name
 from .code import Code
 from .control import names_read, position, within
@@ -186,6 +186,18 @@ class Proof(Code):
         if shared := shared_at(self, container):
             line = position(shared)[0]
             raise Refusal(f"other code may hold {self.quote(container)} (line {line}) and would miss the change")
+
+    def rely_on_plain_dict(self, mapping: ast.expr) -> None:
+        """Make a fix unsafe that takes the copy of a defaultdict, an OrderedDict or a Counter for a plain dict."""
+        for original, scope in copied_dicts(self, mapping):
+            self.assume(f"This assumes that {self.at(scope).quote(original)} is a plain dict.")
+
+    def rely_on_comparable(self, node: ast.expr) -> None:
+        """Make a fix unsafe that compares what may be a uint16 or uint32 Tensor with an int, which no kernel does."""
+        found = self.proved(node)
+        tensors = (each for each in found if each.kind is Kind.TENSOR)
+        if not found.is_known or not all(each.dtype.startswith(("float", "int", "uint8")) for each in tensors):
+            self.assume("This assumes a dtype that can be compared, which uint16 and uint32 cannot.")
 
 
 def _place(site: Site) -> str:

@@ -3,6 +3,7 @@
 import ast
 from typing import NamedTuple
 
+from ..analysis.aliases import access_path, origins
 from ..analysis.code import Code
 from ..analysis.control import loops_around, within
 from ..analysis.proof import Proof
@@ -69,16 +70,24 @@ def without_key(
     rewrite: Rewrite, mapping: ast.expr, deleted: Index, *, alone: bool = True, in_one_line: bool = False
 ) -> Block:
     """A display of the other keys where they are known, or else a loop. `alone` says that no other key goes too."""
+    rewrite.code.rely_on_plain_dict(mapping)
     keys = _known_keys(rewrite.code, mapping) if alone else None
     if keys is not None and isinstance(deleted.node, ast.Constant):
         kept = (key for key in keys if key.value != deleted.node.value)
         pairs = ((key, rewrite.expression("$mapping[$key]", mapping=mapping, key=key)) for key in kept)
         return rewrite.assignment([mapping], rewrite.mapping(pairs))
     _require_plain_key(rewrite.code, mapping, deleted.node)
+    if _outlasts_a_round(rewrite.code, mapping):
+        rewrite.code.assume(f"This assumes that {rewrite.code.quote(mapping)} is small, since each round copies it.")
     names = {name: rewrite.fresh(name) for name in ("kept", "key", "value")}
     return rewrite.statements(
         _COMPREHENSION if in_one_line else _WITHOUT_KEY, mapping=mapping, deleted=deleted.value, **names
     )
+
+
+def _outlasts_a_round(code: Code, mapping: ast.expr) -> bool:
+    loops, made = loops_around(code.scope, mapping), origins(code, access_path(mapping)[0])
+    return any(not code.scope.contains(loop, each.node) for loop in loops for each in made)
 
 
 def _require_plain_key(code: Proof, mapping: ast.expr, key: ast.expr) -> None:

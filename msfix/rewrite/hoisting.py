@@ -40,6 +40,7 @@ def loop_names(rewrite: Rewrite, node: Comprehension) -> dict[ast.AST, str]:
     if any(inner is not node for inner in code.flow.kept_for_later(node)):
         raise Refusal("it holds a generator expression, which may read the loop's variable later")
     targets = [name for clause in node.generators for name in within(clause.target, ast.Name)]
+    targets = [name for name in targets if isinstance(name.ctx, ast.Store)]
     own = [*targets, *(name for name in within(node, ast.Name) if code.scope.clause_binding(name) in node.generators)]
     others = {name.id for name in code.nodes(ast.Name) if not code.scope.clause_binding(name) and name not in own}
     inner_scopes = [*code.scope.definitions, *code.nodes(ast.Lambda)]

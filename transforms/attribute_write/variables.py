@@ -1,9 +1,12 @@
 """A local variable in place of an attribute."""
 
 import ast
+from collections.abc import Iterator
 
+from msfix.analysis.control import may_follow
 from msfix.analysis.proof import Proof
 from msfix.errors import Refusal
+from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
 
 from .attributes import Written, reads_elsewhere
@@ -36,8 +39,20 @@ def _require_sole_writer(code: Proof, attribute: Written) -> None:
         is_from_outside = store.scope in code.graph and store.scope.owner not in code.names.family(attribute.cell)
         if store.scope in callees or is_from_outside or is_under_other_name:
             raise Refusal(f"`{store.scope.qualified_name}` assigns it too")
+        is_elsewhere = isinstance(store.scope, Function) and store.scope is not code.scope
+        if is_elsewhere and store.scope.name != "__init__" and not code.is_pure(*_calls_between(code, attribute)):
+            code.assume(f"This assumes that no call here runs `{store.scope.qualified_name}`, which assigns it too.")
     if code.graph.is_recursive(code.function):
         raise Refusal("an inner call of this method assigns it too")
+
+
+def _calls_between(code: Proof, attribute: Written) -> Iterator[ast.Call]:
+    for call in code.nodes(ast.Call):
+        is_after_store = any(
+            may_follow(code.scope, code.scope.statement_of(each) or each, call) for each in attribute.stores
+        )
+        if is_after_store and any(may_follow(code.scope, call, each) for each in attribute.reads):
+            yield call
 
 
 def _may_be_set_by_name(code: Proof, attribute: Written) -> bool:

@@ -22,6 +22,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
 def fix(call: ast.Call, items: ast.expr, rewrite: Rewrite) -> None:
     if len(call.args) > 1:
         raise Refusal("it has a default for when there is no item")
+    rewrite.code.require_uncaught("the StopIteration", StopIteration)
     match items:
         case ast.Call(ast.Attribute(mapping, "keys" | "values" | "items"), []):
             rewrite.code.require(mapping, Kind.DICT)

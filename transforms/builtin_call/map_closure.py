@@ -68,7 +68,11 @@ def _require_taken_at_once(code: Proof, call: ast.Call) -> None:
     match user := code.parent(call):
         case ast.Starred() | ast.Assign([ast.Tuple() | ast.List()]):
             return
-        case ast.Call(_, [first, *_]) if first is call and code.builtin(user) in ("list", "tuple", "sum"):
+        case ast.Call(_, [first, *_]) if first is call and code.builtin(user) in ("list", "tuple"):
+            return
+        case ast.Call(_, [first, *_]) if first is call and code.builtin(user) == "sum":
+            if not code.is_pure(call):
+                code.assume("This assumes that no call changes a value that an earlier one gave.")
             return
     raise Refusal("its values are not all taken at once")
 

@@ -27,6 +27,7 @@ def _is_counted_down(code: Survey, loop: ast.While, count: ast.Name) -> bool:
 
 def fix(count: ast.Name, rewrite: Rewrite) -> None:
     rewrite.code.require(count, Kind.TENSOR, *NUMBERS)  # None is false, and yet differs from 0.
+    rewrite.code.rely_on_comparable(count)
     rewrite.replace(count, "$count != 0", count=count)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.control import names_bound, names_read
+from msfix.analysis.handlers import ANY_ERROR
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.rewrite.editor import Rewrite
@@ -32,6 +33,7 @@ def check(node: ast.ListComp | ast.GeneratorExp, code: Survey) -> Iterator[Probl
 def fix(node: ast.ListComp | ast.GeneratorExp, call: ast.Call, is_any: bool, rewrite: Rewrite) -> None:
     if isinstance(node, ast.ListComp):
         rewrite.code.require_pure(node)  # The loop stops early, and the list did not.
+        rewrite.code.require_uncaught("the error of a later item", *ANY_ERROR)
     changes = loop_names(rewrite, node)
     answer = result_name(rewrite, call, *(("found", "any_holds") if is_any else ("all_hold",)))
     test = rewrite.copy(node.elt, changes) if is_any else rewrite.negation(node.elt, changes)

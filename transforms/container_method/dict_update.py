@@ -35,6 +35,7 @@ def fix(call: ast.Call, mapping: ast.Name, rewrite: Rewrite) -> None:
     if not isinstance(statement, ast.Expr):
         raise Refusal("it stands inside an expression")
     code.require(mapping, Kind.DICT)
+    code.rely_on_plain_dict(mapping)
     if any(isinstance(each.node, ast.arg) and each.node.annotation for each in code.flow.reaching(mapping)):
         code.assume(f"This assumes that `{mapping.id}` is no Counter, or other dict with an `update` of its own.")
     pairs = [pair for argument in call.args for pair in _pairs(argument)]

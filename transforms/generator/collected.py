@@ -14,7 +14,7 @@ from msfix.rewrite.hoisting import hoist, loop_names, result_name, store_item
 from msfix.rewrite.pieces import Block, Expression
 from msfix.rule import Pattern, Problem
 
-from .early import may_run_early
+from .early import may_run_early, rely_on_lasting_values
 from .expansion import Consumer, check_length, clauses, expand
 from .failures import may_fail
 from .lengths import rely_on_taking_most
@@ -32,6 +32,7 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
 def fix(stream: Stream, values: ast.expr, rewrite: Rewrite) -> None:
     code, generator, user = rewrite.code, stream.generator, rewrite.code.parent(values)
     check_length(code, generator)
+    rely_on_lasting_values(code, generator, user)
     if values is stream.values and code.builtin(user) == "zip":
         _check_running_ahead(code, stream)
     is_dict = isinstance(values, ast.DictComp)

@@ -22,6 +22,12 @@ def may_run_early(code: Proof, inner: Proof, statements: Sequence[ast.AST], take
     return reads_only_numbers or changes_nothing(code, code.function.body, but=takers)
 
 
+def rely_on_lasting_values(code: Proof, generator: Function, consumer: ast.AST) -> None:
+    """`min` and `max` look at each value as it comes, and a list only keeps it."""
+    if code.builtin(consumer) in ("min", "max") and not changes_nothing(code.at(generator), generator.body):
+        code.assume(f"This assumes that `{generator.name}` does not change a value that it has yielded.")
+
+
 def _is_only_a_path(code: Code, node: ast.expr) -> bool:
     """Whether a node is the `self` of `self.rate`, or a function such as `range` or `math.cos`."""
     return isinstance(code.parent(node), ast.Attribute) or code.external(node).startswith(("builtins.", "math."))

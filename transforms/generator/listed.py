@@ -13,7 +13,7 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.hoisting import can_hoist, hoist
 from msfix.rule import Pattern, Problem
 
-from .early import reads_variables_of
+from .early import reads_variables_of, rely_on_lasting_values
 from .expansion import inlined
 from .failures import may_fail
 from .lengths import rely_on_taking_most
@@ -96,6 +96,7 @@ def fix(stream: Stream, values: list[ast.expr], rewrite: Rewrite) -> None:
     code, inlining = rewrite.code, inlined(rewrite, stream)
     if _is_zipped(code, stream) and not _are_at_hand(stream.generator, values) and not _cost_little_more(values):
         rely_on_taking_most(code, stream)
+    rely_on_lasting_values(code, stream.generator, stream.consumer)
     whole, template = stream.call, "($items,)"
     match user := code.parent(stream.call):
         case ast.Call() if code.builtin(user) in _DISPLAYS:

@@ -102,6 +102,12 @@ class _Translator:
     def _gives_number(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Call) and last_name(node.func) in ("item", "int", "float")
 
+    def _holds_number(self, node: ast.expr) -> bool:
+        """Whether a Python number goes into an expression. `~` of its comparison is -1 or -2."""
+        held = (each.value for name in within(node, ast.Name) for each in self.code.flow.reaching(name))
+        is_inside = any(map(self._gives_number, within(node, ast.Call)))
+        return is_inside or any(each in self.values and self._gives_number(each) for each in held if each)
+
     def _picked_by(self, index: ast.expr) -> ast.Subscript | None:
         user = self.code.parent(index)
         user = self.code.parent(user) if isinstance(user, ast.Tuple) else user
@@ -134,13 +140,14 @@ class _Translator:
                     self.code.assume(_DTYPE)
                 if left in self.values and right in self.values and not self._have_one_dtype():
                     self.code.assume(_DTYPE)
-                if not any(map(self._is_position, (left, right))) and not self._are_of("float", "int", "uint8"):
-                    self.code.assume("This assumes a dtype that can be compared, which uint16 and uint32 cannot.")
+                if not any(map(self._is_position, (left, right))):
+                    for source in self.sources:
+                        self.code.rely_on_comparable(source)
                 return rewrite.copy(node, {each: self._operand(each) for each in (left, right)})
             case ast.BinOp(left, _, right):
                 self.code.assume(_DTYPE)
                 return rewrite.copy(node, {each: self._operand(each) for each in (left, right)})
-            case ast.UnaryOp(ast.Invert(), ast.Compare() as mask):
+            case ast.UnaryOp(ast.Invert(), ast.Compare() as mask) if not self._holds_number(mask):
                 return rewrite.expression("mindspore.ops.logical_not($mask)", mask=self.tensor(mask))
             case ast.UnaryOp(ast.USub(), inner):
                 self._rely_on_dtype("float")
@@ -158,12 +165,9 @@ class _Translator:
         dtypes = {self.code.proved(source).dtype for source in self.sources}
         return len(dtypes) == 1 and all(dtypes)
 
-    def _are_of(self, *dtypes: str) -> bool:
-        return all(self.code.proved(source).dtype.startswith(dtypes) for source in self.sources)
-
     def _rely_on_dtype(self, *dtypes: str) -> None:
         """A Tensor of whole numbers wraps round, where a Python int grows."""
-        if not self._are_of(*dtypes):
+        if not all(self.code.proved(source).dtype.startswith(dtypes) for source in self.sources):
             self.code.assume(_DTYPE)
 
     def _require_translated(self, name: ast.Name) -> None:

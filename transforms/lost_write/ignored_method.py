@@ -53,6 +53,7 @@ def remove(call: ast.Call, items: ast.expr, rewrite: Rewrite, *, has_index: bool
     if has_index:
         search = build("$items.index($item)")
     else:
+        rewrite.code.require_uncaught("the ValueError", ValueError)
         search = build("[$i for $i in range(len($items)) if $items[$i] == $item][0]", i=rewrite.fresh("i", "index"))
     rewrite.replace(statement, _WITHOUT_FIRST, items=items, search=search, place=rewrite.fresh("place"))
 

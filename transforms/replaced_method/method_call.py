@@ -56,7 +56,7 @@ def fix(call: ast.Call, method: ast.Attribute, patches: list[Binding], target: C
             code.assume(f"This assumes that it is no `{own.owner.name}`, which has its own `{method.attr}`.")
     if target & _HAS_STUBS and not code.names.replacements("mindspore.StubTensor", method.attr):
         code.assume(f"This assumes that it is meant for a StubTensor too, which has its own `{method.attr}`.")
-    name = _name_here(code, patches)
+    name = "" if code.names.project.replacement_by_text(method.attr) else _name_here(code, patches)
     if not name and target & Compiler.OLD:
         raise Refusal("this version can call the function only by a name of its own, and it has none here")
     function = name or rewrite.spell(f"mindspore.Tensor.{method.attr}")

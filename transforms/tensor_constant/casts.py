@@ -87,6 +87,8 @@ def is_row_index(stop: Stop) -> bool:
         return False
     if code.require(item.value, Kind.TENSOR).dtype == "bool_":
         raise Refusal(f"{code.quote(item)} is a row of a mask, which has no gradient under a Tensor index")
+    if any(each.dtype == "bfloat16" for each in code.likely(item.value)):
+        code.assume(f"This assumes a device that can index {code.quote(item.value)}, of bfloat16, with a Tensor.")
     code.rely_on_copy(item)
     return True
 

@@ -32,7 +32,9 @@ def fix(display: ast.Tuple | ast.List, rewrite: Rewrite) -> None:
 def _converted(rewrite: Rewrite, display: ast.Tuple | ast.List, items: ast.expr) -> Expression:
     if isinstance(display, ast.List):
         return rewrite.expression("list($items)", items=items)
-    return rewrite.expression("$items" if rewrite.code.proved(items).is_a("tuple") else "tuple($items)", items=items)
+    # Alone, a named tuple would keep its class.
+    is_ready = len(display.elts) > 1 and rewrite.code.proved(items).is_a("tuple")
+    return rewrite.expression("$items" if is_ready else "tuple($items)", items=items)
 
 
 PATTERN = Pattern(
