@@ -57,7 +57,8 @@ def test_each_kind_of_wrong_rewrite_is_caught(put, tmp_path, target):
     wrong = wrong.replace("y, y + 1, y.sum()", "ops.stop_gradient(y), y + 2, y.sum().astype(ms.float16)")
     model, options = put("model.py", MODEL), Options(Script(put("train.py", TRAIN)), target.python)
     with sandboxed_runner(options, [tmp_path], print) as runner:
-        reference = runner.reference({})
+        with runner.recording({}) as finish:
+            reference = finish()
         with runner.compiling({model: wrong.encode()}, reference) as finish:
             value, dtype, gradient, update = finish().differences
     assert value.startswith("call 1 (Net)[1]: 2 of 2 values differ, by up to 1") and "is float16" in dtype

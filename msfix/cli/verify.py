@@ -21,7 +21,7 @@ from ..verify.verdict import Verdict
 from ..verify.verifier import Timing, Verification, Verifier
 from . import log
 from .report import Output, print_all, save_all, summarise
-from .run import analyse
+from .run import start_analysis
 from .terminal import Styled, count, one_line, show, shown, tell, typed
 
 _STATUS = {
@@ -41,7 +41,7 @@ def run_verify(
     options = replace(options, is_strict=any(settings.syntax_level == "strict" for settings in files.values()))
     folders = [absolute(path if path.is_dir() else path.parent) for path in paths if path.exists()]
     with sandboxed_runner(options, folders, partial(tell, style="yellow")) as runner:
-        rewrite = partial(analyse, selection, paths, configurations, jobs)
+        rewrite = partial(start_analysis, selection, paths, configurations, jobs)
         result = Verifier(runner, files, rewrite, lambda stage: tell(f"{stage}...", "dim")).verify()
     judgement, outcomes = result.judgement, result.outcomes
     diagnosis = diagnose(judgement.failure, files, contents_of(outcomes)) if judgement.failure else None

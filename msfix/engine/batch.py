@@ -4,9 +4,10 @@ import gc
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import MsfixError
 from ..graph.groups import Groups, Imports, imports_of
@@ -45,6 +46,13 @@ class Results:
         self.entries |= other.entries
 
 
+class _Start(NamedTuple):
+    session: Session
+    # The session looks its files' settings up here, so that more can be added.
+    settings: dict[Path, Settings]
+    errors: dict[Path, str]
+
+
 @dataclass(frozen=True)
 class Task:
     """A group of files, which are analysed together."""
@@ -61,6 +69,8 @@ class Task:
     size: int = 0
     observed: Observed | None = None
     importer: Importer = field(default_factory=Importer)
+    # What `started` has done already. Such a task stays in its process.
+    start: "_Start | None" = None
 
     @property
     def reported(self) -> list[Path]:
@@ -71,13 +81,12 @@ class Task:
 
     def results(self, choose: Chooser | None = None, configurations: Configurations | None = None) -> Results:
         """With `configurations`, the files beyond this task that its graph code reaches are checked too."""
-        store, errors = self._read()
+        session, settings, errors = self.start or self._start()
+        session.observe(self.observed or Observed())
+        store = session.store
         results = Results([Outcome(path, error=errors[path]) for path in self.reported if path in errors])
         paths = [path for path in self.reported if path not in errors]
         results.skipped_cells = {path: cells for path in paths if (cells := store.documents[path].skipped_cells)}
-        settings = dict(self.files)
-        readable = (path for path in self.files if path not in errors)
-        session = Session(store, readable, settings.__getitem__, self.importer, self.observed)
         try:
             outcomes = session.run(choose or (by_settings(settings.__getitem__) if self.fix else None), paths)
             results.entries = {name for name, found in session.graph().entries.requested.items() if found}
@@ -94,12 +103,18 @@ class Task:
 
     def session(self) -> Session:
         """One over the files that can be read."""
-        store, errors = self._read()
-        readable = (path for path in self.files if path not in errors)
-        return Session(store, readable, self.files.__getitem__, self.importer)
+        return self._start().session
 
-    def _read(self) -> tuple[Store, dict[Path, str]]:
-        store, errors = Store(), {}
+    def started(self) -> "Task":
+        """This task with its files parsed and its names resolved, which no observation changes."""
+        gc.disable()
+        start = self._start()
+        with suppress(RecursionError):  # `results` meets it again, and reports it.
+            start.session.graph()
+        return replace(self, start=start)
+
+    def _start(self) -> _Start:
+        store, settings, errors = Store(), dict(self.files), {}
         for path in self.files:
             try:
                 if path in self.contents:
@@ -109,7 +124,8 @@ class Task:
                     source.parse()
             except MsfixError as error:
                 errors[path] = str(error)
-        return store, errors
+        readable = (path for path in self.files if path not in errors)
+        return _Start(Session(store, readable, settings.__getitem__, self.importer), settings, errors)
 
 
 def _reached(session: Session, paths: list[Path], configurations: Configurations) -> dict[Path, Settings]:
@@ -176,6 +192,8 @@ def _batches(tasks: list[Task]) -> list[list[Task]]:
 
 def run_tasks(tasks: list[Task], configurations: Configurations, jobs: int | None) -> Generator[Results, None, None]:
     """The results of the tasks, in no particular order."""
+    yield from (task.results(None, configurations) for task in tasks if task.start)
+    tasks = [task for task in tasks if not task.start]
     if jobs is None:
         jobs = min(os.cpu_count() or 1, 8) if sum(task.size for task in tasks) > PARALLEL_FROM_BYTES else 1
     batches = _batches(tasks)

@@ -92,6 +92,9 @@ class Session:
     def graph(self) -> GraphCode:
         return self.facts().graph
 
+    def observe(self, observed: Observed) -> None:
+        self.observed, self._facts = observed, None
+
     def give(self, paths: Iterable[Path]) -> None:
         """Take other files for the given ones."""
         self.given, self._facts = list(paths), None

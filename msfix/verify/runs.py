@@ -89,10 +89,10 @@ class Runner:
         self.sandbox = sandbox
         self._recording = str(sandbox.home / "recording.pickle")
 
-    def reference(self, contents: Mapping[Path, bytes]) -> Run:
-        """Run in PyNative mode, and record the results."""
+    def recording(self, contents: Mapping[Path, bytes]) -> AbstractContextManager[Callable[[], Run]]:
+        """Start the reference run, in PyNative mode, which records the results."""
         orders = {"recording": self._recording, "is_reference": True, "exports": self.options.is_strict}
-        return self._run(contents, self.options.timeout, mode="pynative", **orders)
+        return self._started(contents, self.options.timeout, mode="pynative", **orders)
 
     def compiling(self, contents: Mapping[Path, bytes], reference: Run) -> AbstractContextManager[Callable[[], Run]]:
         """Start a run in graph mode, as far as the reference ran, whose results are compared with it."""
@@ -103,17 +103,14 @@ class Runner:
 
     def searching(self, contents: Mapping[Path, bytes], reference: Run, seconds: float, **orders: Any) -> Run:
         """Run in PyNative mode, as far as the reference ran, and then try the parts of the networks."""
-        return self._run(contents, seconds, mode="pynative", **self._following(reference), **orders)
+        with self._started(contents, seconds, mode="pynative", **self._following(reference), **orders) as finish:
+            return finish()
 
     def _following(self, reference: Run) -> dict[str, Any]:
         return {
             "recording": "" if reference.error else self._recording,
             "calls": reference.calls if reference.was_stopped else 0,
         }
-
-    def _run(self, contents: Mapping[Path, bytes], seconds: float, **orders: Any) -> Run:
-        with self._started(contents, seconds, **orders) as finish:
-            return finish()
 
     @contextmanager
     def _started(self, contents: Mapping[Path, bytes], seconds: float, **orders: Any) -> Iterator[Callable[[], Run]]:

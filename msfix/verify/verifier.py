@@ -20,6 +20,8 @@ from .verdict import Judgement, Verdict, judge
 # The reference run is observed in its first two steps, which slows them.
 CALLS_FOR_TIMING = 3
 _COMPILING = "Running the rewrite in graph mode"
+# Rewrites the files, in memory.
+Analyse = Callable[[Observed], list[Outcome]]
 
 
 class Timing(NamedTuple):
@@ -52,8 +54,8 @@ class Verification:
 class Verifier:
     runner: Runner
     files: Mapping[Path, Settings]
-    # Rewrites the files, in memory.
-    analyse: Callable[[Observed], list[Outcome]]
+    # Does what needs no run, and gives the function that does the rest.
+    start_analysis: Callable[[], Analyse]
     # Is told of each stage as it begins.
     announce: Callable[[str], None]
 
@@ -61,9 +63,11 @@ class Verifier:
         options, started = self.runner.options, time.monotonic()
         original = files_at(options.against, self.runner.sandbox.folders) if options.against else {}
         self.announce(f"Running {options.script.name} in PyNative mode" + f", as of {options.against}" * bool(original))
-        reference = self.runner.reference(original)
+        with self.runner.recording(original) as finish:
+            analyse = self.start_analysis()
+            reference = finish()
         observed = observed_in(reference, self.files)
-        outcomes, compiled = self._rewrite_and_compile(observed, reference)
+        outcomes, compiled = self._rewrite_and_compile(analyse, observed, reference)
         result = self._judged(outcomes, observed, reference, compiled)
         if result.judgement.verdict not in (Verdict.DIFFERS, Verdict.STILL_FAILS):
             return result
@@ -78,10 +82,10 @@ class Verifier:
             result.notes = _notes(search)
         return result
 
-    def _rewrite_and_compile(self, observed: Observed, reference: Run) -> tuple[list[Outcome], Run]:
+    def _rewrite_and_compile(self, analyse: Analyse, observed: Observed, reference: Run) -> tuple[list[Outcome], Run]:
         """The files as they are start to compile during the analysis. That run is dropped if a file changes."""
         with self.runner.compiling({}, reference) as finish:
-            outcomes = self.analyse(observed)
+            outcomes = analyse(observed)
             if not contents_of(outcomes):
                 self.announce(_COMPILING)
                 return outcomes, finish()
