@@ -44,6 +44,7 @@ class Callees:
         self.referents = cache(self._referents)
         self.arguments = cache(self._arguments)
         self.is_called = cache(self._is_called)
+        self.untraced_store = cache(self._untraced_store)
         self._bound_calls = cache(self._bind_calls)
         self._behind = cache(self._find_behind)
 
@@ -99,6 +100,16 @@ class Callees:
             return self.names.bound(self.names.replacements(owner.name, name))
         cls = class_of(owner)
         return self.names.bound(filter(is_outside_store, self.names.stores(cls, name))) if cls else []
+
+    def _untraced_store(self, cls: Class) -> Site | None:
+        """A `setattr(a, name, ...)` that may set any attribute of an instance, though names do not show what `a` is."""
+        family = self.names.family(cls)
+        for store in self.names.computed_stores():
+            site = Site(store.target, store.binding.scope)
+            owners = [each.referent for each in self.graph.tracer.origins(*site)]
+            if store.is_open and (not owners or any(may_be_anything(x) or class_of(x) in family for x in owners)):
+                return site
+        return None
 
     def _passed(self, referents: Iterable[Referent]) -> list[Referent]:
         return list(dict.fromkeys(each for r in referents for each in (self._behind(r) if _is_parameter(r) else [r])))

@@ -174,6 +174,8 @@ class Facts:
         found = self.held(stores) if stores else UNKNOWN
         if any(isinstance(each.scope, Class) and self._has_made_constructor(each) for each in stores):
             found = found.resting_on(assumed(f"`{name}` keeps its default"))
+        if site := self.callees.untraced_store(cls):
+            found = found.resting_on(assumed(f"the call at {site.place} does not set `{name}`"))
         return join([self._as_observed(found, cls, name)])
 
     def _has_made_constructor(self, store: Binding) -> bool:

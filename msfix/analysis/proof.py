@@ -108,8 +108,9 @@ class Proof(Code):
     def require_callee(self, call: ast.Call) -> Function:
         """The one function that a call runs, which nothing in sight replaces."""
         if function := self.callee(call):
-            if site := self.names.project.replacement_by_text(function.name):
-                self.assume(f"This assumes that the call at {_place(site)} does not replace `{function.name}`.")
+            untraced = function.owner and self.facts.callees.untraced_store(function.owner)
+            if site := self.names.project.replacement_by_text(function.name) or untraced:
+                self.assume(f"This assumes that the call at {site.place} does not replace `{function.name}`.")
             return function
         if any(isinstance(each, Function) for each in self.callees(call)):
             raise Refusal(f"other code may replace or wrap {self.quote(call.func)}")
@@ -132,7 +133,7 @@ class Proof(Code):
     def require_callers(self, function: Function) -> list[Call]:
         """All calls of a function. Refuse if it is handed to code that msfix cannot follow."""
         if site := self.graph.callers.escapes(function):
-            raise Refusal(f"`{function.name}` may have callers that msfix cannot see ({_place(site)})")
+            raise Refusal(f"`{function.name}` may have callers that msfix cannot see ({site.place})")
         return self.graph.callers.of(function)
 
     def require_pure(self, *nodes: ast.AST, harmless: Iterable[Scope] = ()) -> None:
@@ -161,7 +162,7 @@ class Proof(Code):
         if any(is_caught(self, each.body[0], classes) for each in self.nodes(ast.With)):
             raise Refusal(f"a `with` may be waiting for {error}")
         if call := guarded_call(self, classes):
-            self.assume(f"This assumes that the call at {_place(Site(*call))} does not rely on {error}.")
+            self.assume(f"This assumes that the call at {Site(*call).place} does not rely on {error}.")
 
     def rely_on_copy(self, row: ast.Subscript, harmless: Collection[ast.AST] = ()) -> None:
         """An int index gives a view of a Tensor, and a Tensor index a copy. A write in place can tell."""
@@ -181,6 +182,14 @@ class Proof(Code):
         if not self.proved(node).are(Kind.INT):
             self.assume(f"This assumes that {self.quote(node)} is a Python int.")
 
+    def rely_on_plain_sum(self, terms: ast.expr) -> None:
+        """Make a fix unsafe that adds in a loop what `sum` added. From Python 3.12, that rounds floats more exactly."""
+        items = fact(self.likely(terms).items, Evidence.ASSUMED)
+        if items.may_be(Kind.FLOAT):
+            self.assume("This assumes that the terms are no Python floats, whose sum may differ in the last digit.")
+        else:
+            self.rely_on(items.basis)
+
     def require_unshared(self, container: ast.expr) -> None:
         """Refuse unless only this variable can reach a list or dict, so that a changed copy may take its place."""
         if shared := shared_at(self, container):
@@ -198,10 +207,6 @@ class Proof(Code):
         tensors = (each for each in found if each.kind is Kind.TENSOR)
         if not found.is_known or not all(each.dtype.startswith(("float", "int", "uint8")) for each in tensors):
             self.assume("This assumes a dtype that can be compared, which uint16 and uint32 cannot.")
-
-
-def _place(site: Site) -> str:
-    return f"{site.scope.module.path.name}, line {position(site.node)[0]}"
 
 
 def _add(sentences: list[str], sentence: str) -> None:

@@ -20,6 +20,7 @@ class OutsideStore(NamedTuple):
     """An `a.name = ...`, with what `a` refers to."""
 
     binding: Binding
+    target: ast.expr
     owners: tuple[Referent, ...]
     # The classes that `a` is, or is an instance of, and whether it may be any other object too.
     classes: tuple[Class, ...]
@@ -114,7 +115,7 @@ class Classes(ABC):
     def _wholesale_stores(self, cls: Class) -> list[Binding]:
         family = self.family(cls)
         own = [store for each in family for store in each.computed_stores]
-        return own + [each.binding for each in self._computed_stores() if each.is_on(family)]
+        return own + [each.binding for each in self.computed_stores() if each.is_on(family)]
 
     @remembered
     def global_stores(self, module: Module, name: str) -> list[Binding]:
@@ -135,20 +136,20 @@ class Classes(ABC):
     def outside_stores(self, name: str) -> list[OutsideStore]:
         """Each `a.name = ...` but for a method's `self.name`, and each `setattr(a, "name", ...)`, with its `a`."""
         return [
-            _outside_store(store, self.referents(owner, scope))
+            _outside_store(store, owner, self.referents(owner, scope))
             for scope in self.project.scopes_storing(name)
             for store, owner in _stores_in(scope, name)
         ]
 
     @remembered
-    def _computed_stores(self) -> list[OutsideStore]:
+    def computed_stores(self) -> list[OutsideStore]:
         """Each `setattr(a, name, ...)` and `a.insert_child_to_cell(name, ...)`."""
         found = []
         for node, scope in (*self.project.reflections(Role.STORED), *self.project.reads("insert_child_to_cell")):
             match node:
                 case ast.Call(_, [owner, *_]) | ast.Attribute(owner):
                     binding = Binding(node, scope.statement_of(node) or node, None, scope)
-                    found.append(_outside_store(binding, self.referents(owner, scope)))
+                    found.append(_outside_store(binding, owner, self.referents(owner, scope)))
         return found
 
 
@@ -158,9 +159,9 @@ def class_of(referent: Referent) -> Class | None:
     return cls if isinstance(cls, Class) else None
 
 
-def _outside_store(binding: Binding, owners: list[Referent]) -> OutsideStore:
+def _outside_store(binding: Binding, target: ast.expr, owners: list[Referent]) -> OutsideStore:
     classes = tuple(dict.fromkeys(filter(None, map(class_of, owners))))
-    return OutsideStore(binding, tuple(owners), classes, any(map(may_be_anything, owners)))
+    return OutsideStore(binding, target, tuple(owners), classes, any(map(may_be_anything, owners)))
 
 
 def _stores_in(scope: Scope, name: str) -> Iterator[tuple[Binding, ast.expr]]:

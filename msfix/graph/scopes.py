@@ -38,6 +38,10 @@ class Site(NamedTuple):
     node: ast.expr | ast.stmt
     scope: "Scope"
 
+    @property
+    def place(self) -> str:
+        return f"{self.scope.module.path.name}, line {self.node.lineno}"
+
 
 def blocks(statement: ast.AST) -> list[list[ast.stmt]]:
     """The lists of statements directly inside a statement."""

@@ -47,6 +47,7 @@ def _collect(rewrite: Rewrite, node: ast.ListComp | ast.GeneratorExp, whole: ast
 
 
 def _add_up(rewrite: Rewrite, node: ast.GeneratorExp, call: ast.Call) -> None:
+    rewrite.code.rely_on_plain_sum(node)
     changes, total = loop_names(rewrite, node), result_name(rewrite, call, "total", "summed")
     add = rewrite.statements("$total = $total + $term", total=total, term=rewrite.copy(node.elt, changes))
     loops = clause_loops(rewrite, node.generators, add, changes)

@@ -23,6 +23,7 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
 
 def fix(stream: Stream, call: ast.Call, rewrite: Rewrite) -> None:
     terms, *start = [*call.args, *(keyword.value for keyword in call.keywords)]
+    rewrite.code.rely_on_plain_sum(terms)
     total = result_name(rewrite, call, "total", "summed")
 
     def add(term: Expression) -> Block:

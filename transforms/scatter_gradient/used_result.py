@@ -14,7 +14,7 @@ from msfix.analysis.callees import outside_name
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.analysis.tensors import may_be_view
-from msfix.compilers import Compiler
+from msfix.compilers import Compiler, until
 from msfix.errors import Refusal
 from msfix.graph.scopes import Site
 from msfix.rewrite.editor import Rewrite
@@ -75,8 +75,8 @@ def fix(call: ast.Call, target: Compiler, rewrite: Rewrite) -> None:
         raise Refusal(f"the gradient of TensorScatter{verb} is wrong for repeated indices")
     table, indices, updates = _operands(code, call)
     require_sole_use(code, call, table)
-    if not is_scratch(code, table) and may_be_view(code, table):
-        code.assume(f"This assumes that {code.quote(table)} is no view, such as a row or a reshaped Tensor.")
+    if not is_scratch(code, table):
+        _rely_on_update(code, table, target)
     preparation, places, rows = _as_rows(rewrite, table, indices, updates, is_nd=bool(operator["nd"]))
     result = result_name(rewrite, call, "updated", "scattered")
     store = rewrite.statements("mindspore.ops.assign($table, $result)", table=table, result=result)
@@ -105,6 +105,14 @@ def _operands(code: Proof, call: ast.Call) -> tuple[ast.expr, ast.expr, ast.expr
         raise Refusal(f"{code.quote(table)} would be evaluated more than once")
     code.require_pure(*given.values(), *([indices, updates] if call.keywords else []))
     return table, indices, updates
+
+
+def _rely_on_update(code: Proof, table: ast.expr, target: Compiler) -> None:
+    """The rewrite stores the new table, so the operator must have done so. For some dtypes, 2.0 updates a cast copy."""
+    if may_be_view(code, table):
+        code.assume(f"This assumes that {code.quote(table)} is no view, such as a row or a reshaped Tensor.")
+    if target & until("2.4") and code.proved(table).dtype not in ("float32", "int32"):
+        code.assume(f"This assumes that {code.quote(table)} is meant to change, as it does if it is float32 or int32.")
 
 
 def _as_rows(
