@@ -33,7 +33,7 @@ def test_a_global_of_another_file_is_neither_frozen_nor_mistaken(cli, put, libra
 def test_a_global_that_changes_is_read_through_its_module(cli, put):
     put("library.py", LIBRARY + SETTER)
     net = put("net.py", NET.format("import library", "return sum(library.scales(x))"))
-    cli("--write", ".")
+    cli("--write", "--unsafe", ".")
     assert "total = total + x * k * library.GAIN" in net.read_text()
 
 
@@ -48,7 +48,7 @@ def test_all_loops_of_a_function_are_rewritten_at_once():
 
 def test_a_new_variable_does_not_hide_a_name_from_a_star_import():
     source = NET.format("from settings import *\n" + LIBRARY.replace("* GAIN", "* total"), "return sum(scales(x))")
-    assert "summed = summed + x * k * total" in msfix.fix(source, select=["generator"]).source
+    assert "summed = summed + x * k * total" in msfix.fix(source, select=["generator"], unsafe=True).source
 
 
 def test_a_variable_keeps_its_value_where_the_generator_may_raise():
