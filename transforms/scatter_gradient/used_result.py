@@ -108,7 +108,7 @@ def _operands(code: Proof, call: ast.Call) -> tuple[ast.expr, ast.expr, ast.expr
 
 
 def _rely_on_update(code: Proof, table: ast.expr, target: Compiler) -> None:
-    """The rewrite stores the new table, so the operator must have done so. For some dtypes, 2.0 updates a cast copy."""
+    """The rewrite stores the new table, so the operator must have done so. On 1.9 and 2.0 it skips some dtypes."""
     if may_be_view(code, table):
         code.assume(f"This assumes that {code.quote(table)} is no view, such as a row or a reshaped Tensor.")
     if target & until("2.4") and code.proved(table).dtype not in ("float32", "int32"):
