@@ -104,12 +104,27 @@ class Callees:
     def _untraced_store(self, cls: Class) -> Site | None:
         """A `setattr(a, name, ...)` that may set any attribute of an instance, though names do not show what `a` is."""
         family = self.names.family(cls)
-        for store in self.names.computed_stores():
-            site = Site(store.target, store.binding.scope)
-            owners = [each.referent for each in self.graph.tracer.origins(*site)]
-            if store.is_open and (not owners or any(may_be_anything(x) or class_of(x) in family for x in owners)):
+        for site, holders in self._untraced_stores:
+            if any(may_be_anything(each) or class_of(each) in family for each in holders):
                 return site
         return None
+
+    @cached_property
+    def _untraced_stores(self) -> list[tuple[Site, list[Referent]]]:
+        sites = (Site(store.holder, store.binding.scope) for store in self.names.computed_stores() if store.is_open)
+        return [(site, self._given_at(site)) for site in sites]
+
+    def _given_at(self, site: Site) -> list[Referent]:
+        """Like `referents`, but with plain data too. A parameter stays only if it may have callers out of sight."""
+        found, pending = [], list(self.names.resolve(*site))
+        for each in pending:
+            is_complete = False
+            if isinstance(each, Expression) and _is_parameter(each):
+                given, is_complete = self.arguments(*each)
+                pending += [value for one in given for value in self.names.resolve(*one) if value not in pending]
+            if not is_complete:
+                found.append(each)
+        return found
 
     def _passed(self, referents: Iterable[Referent]) -> list[Referent]:
         return list(dict.fromkeys(each for r in referents for each in (self._behind(r) if _is_parameter(r) else [r])))

@@ -20,7 +20,7 @@ class OutsideStore(NamedTuple):
     """An `a.name = ...`, with what `a` refers to."""
 
     binding: Binding
-    target: ast.expr
+    holder: ast.expr
     owners: tuple[Referent, ...]
     # The classes that `a` is, or is an instance of, and whether it may be any other object too.
     classes: tuple[Class, ...]
@@ -159,9 +159,9 @@ def class_of(referent: Referent) -> Class | None:
     return cls if isinstance(cls, Class) else None
 
 
-def _outside_store(binding: Binding, target: ast.expr, owners: list[Referent]) -> OutsideStore:
+def _outside_store(binding: Binding, holder: ast.expr, owners: list[Referent]) -> OutsideStore:
     classes = tuple(dict.fromkeys(filter(None, map(class_of, owners))))
-    return OutsideStore(binding, target, tuple(owners), classes, any(map(may_be_anything, owners)))
+    return OutsideStore(binding, holder, tuple(owners), classes, any(map(may_be_anything, owners)))
 
 
 def _stores_in(scope: Scope, name: str) -> Iterator[tuple[Binding, ast.expr]]:
