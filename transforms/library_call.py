@@ -30,14 +30,14 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     # Another package may well be written in MindSpore's subset, if it builds on MindSpore.
     if not is_standard and "mind" in package:
         return
-    takes_tensor = any(code.likely(each).is_tensor for each in call.args)
+    takes_tensor = code.target & Compiler.NO_INTERPRETER and any(code.likely(each).is_tensor for each in call.args)
     fails = Compiler.NO_INTERPRETER if takes_tensor else Compiler.V1_9
     message = f"Graph code calls `{name}`, so the compiler tries to compile that library, and fails inside it."
     if name == "typing.cast":  # Its source compiles, but new versions never read the standard library's.
         yield Problem(call, message, fails=fails & Compiler.STRICT)
     else:
         yield Problem(call, message, fails=fails, certain=is_standard, warns=Compiler.V2_0)
-    if is_standard and any(_holds_graph_tensor(code, each) for each in call.args) and loses_gradient(code, call):
+    if is_standard and loses_gradient(code, call) and any(_holds_graph_tensor(code, each) for each in call.args):
         message = f"Python runs `{name}` on the graph's Tensors, which fails, or silently zeroes gradients."
         advice = "Do the same with a loop, or with a function from mindspore.ops."
         yield Problem(call, message, advice=advice, fails=Compiler(0), warns=Compiler.NEW)

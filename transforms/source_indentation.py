@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.control import position, within
+from msfix.analysis.control import end_position, position, within
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function, blocks, first_line
@@ -18,13 +18,13 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
     if isinstance(node, ast.Lambda) or not node.col_offset or not is_read_alone:
         return
     margin = source.indentation(node.lineno)
-    lines = enumerate(source.lines[first_line(node) - 1 : node.end_lineno], first_line(node))
+    lines = ((number, source.line(number)) for number in range(first_line(node), end_position(node)[0] + 1))
     if shallow := [number for number, text in lines if not text.startswith(margin) and text.strip()]:
         place = ast.Pass(
             lineno=shallow[0],
             col_offset=0,
             end_lineno=shallow[0],
-            end_col_offset=len(source.lines[shallow[0] - 1].encode()),
+            end_col_offset=len(source.line(shallow[0]).encode()),
         )
         message = f"This line is indented less than `def {node.name}`, so the compiler cannot read the function back."
         yield Problem(place, message, partial(fix, shallow))

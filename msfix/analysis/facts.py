@@ -86,6 +86,11 @@ class Facts:
         answer: T = self._kept[question, scope]
         return answer
 
+    def close(self) -> None:
+        """Free the answers now. They lie in cycles, and a collection would walk all syntax trees."""
+        for holder in (self.callees, self):
+            vars(holder).clear()
+
     def _guards(self, scope: Scope) -> Guards:
         return Guards(self.names, self.flow(scope))
 

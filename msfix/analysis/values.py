@@ -273,7 +273,8 @@ def display(parts: list[Values], type: str = "tuple", keys: tuple[Constant, ...]
 
 def join(groups: Iterable[Iterable[Value]]) -> Values:
     """All possibilities, with those that differ only in detail merged into one."""
-    found = Values(NOTHING.union(*groups))
+    given = tuple(groups)
+    found = given[0] if len(given) == 1 and type(given[0]) is Values else Values(NOTHING.union(*given))
     return found if len(found) < 2 else _joined(found)
 
 

@@ -161,7 +161,7 @@ class Inspection:
             help=" ".join(proof.assumptions + proof.observations) if patch else advice,
             chain=tuple(places.chain(self.graph, scope)),
             cell=cell,
-            text=source.lines[line - 1],
+            text=source.line(line),
             span=case.span,
             edits=(*requirement_edits(scope.module, patch.requirements), *patch.edits) if patch else (),
             patch=patch,

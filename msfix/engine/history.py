@@ -57,7 +57,7 @@ class History:
             end_line=end_line - line + shown_line,
             end_column=end_column + 1,
             cell=cell,
-            text=self._source.lines[line - 1],
+            text=self._source.line(line),
             span=(start, end),
         )
 

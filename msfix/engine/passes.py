@@ -117,7 +117,8 @@ class Session:
         histories: dict[Path, History] = {}
         due, focus, waiting = set(outcomes), set[Address](), set[Path]()
         for number in count():
-            look = Inspection(self.facts(), (path for path in outcomes if path in due), self.settings_of, focus)
+            facts = self.facts()
+            look = Inspection(facts, (path for path in outcomes if path in due), self.settings_of, focus)
             fixes = {path: self._pass(look, outcomes[path], choose, number) for path in look.cases}
             changed = {path: fix for path, fix in fixes.items() if fix}
             waiting = (waiting if focus else set()) | set(changed) | self._neighbours(changed.values())
@@ -126,6 +127,8 @@ class Session:
                     histories[path] = History(self.store.documents[path], originals[path], outcomes[path].found)
                 outcomes[path].applied += histories[path].add(map(look.finding, fix.cases), fix.edits)
                 self.replace(fix.source)
+            if changed:
+                facts.close()
             # The fixed functions settle first. Then their whole files are looked at, and those of their neighbours.
             focus = {address(case.scope) for fix in changed.values() for case in fix.cases}
             due = set(changed) or {path for path in waiting if path in outcomes and not outcomes[path].error}

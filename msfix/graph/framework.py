@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 
 
 def _exported(*names: str) -> frozenset[str]:
@@ -119,6 +120,7 @@ OPERATOR_METHODS: dict[type, str] = {
 }
 
 
+@cache
 def canonical(path: str) -> str:
     """One name for what MindSpore offers under several, such as ops.operations.Add and ops.Add."""
     parts = path.split(".")

@@ -89,7 +89,9 @@ def _uses(code: str) -> Iterator[tuple[Role, list[str]]]:
 class Index:
     def __init__(self) -> None:
         self._files: dict[Key, set[Path]] = {}
-        self._keys: dict[Path, set[Key]] = {}
+        self._keys: dict[Path, list[Key]] = {}
+        # One object for each key, which all files share.
+        self._shared: dict[Key, Key] = {}
 
     def __contains__(self, path: Path) -> bool:
         return path in self._keys
@@ -102,8 +104,8 @@ class Index:
 
     def update(self, path: Path, text: str) -> set[Key]:
         """Take a file's present text, and give the keys that have come or gone."""
-        old, new = self._keys.get(path, set()), keys_of(text)
-        self._keys[path] = new
+        old, new = set(self._keys.get(path, ())), {self._shared.setdefault(key, key) for key in keys_of(text)}
+        self._keys[path] = list(new)
         for key in old - new:
             self._files[key].discard(path)
         for key in new - old:

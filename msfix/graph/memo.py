@@ -25,7 +25,8 @@ class _Answer:
         self.owner = owner
         self.question = question
         self.value: Any = []
-        self.readers: dict[_Answer, None] = {}
+        # One may be listed twice. A set would take four times the room.
+        self.readers: list[_Answer] = []
         self.revisions = 0
         self.is_active = self.is_queued = self.is_stale = False
 
@@ -104,7 +105,7 @@ class Memo:
             if answer.question:
                 del self.answers[answer.question]
                 pending += answer.readers
-                answer.question, answer.value, answer.readers = (), None, {}
+                answer.question, answer.value, answer.readers = (), None, []
                 self._dropped += 1
         if self._dropped > len(self.answers):
             self._sweep()
@@ -113,7 +114,7 @@ class Memo:
         """Let go of the dropped answers that others still list, which would pile up in an editor."""
         self._dropped = 0
         for answer in self.answers.values():
-            answer.readers = {reader: None for reader in answer.readers if reader.question}
+            answer.readers = [reader for reader in dict.fromkeys(answer.readers) if reader.question]
         for answers in self._about.values():
             answers[:] = [answer for answer in answers if answer.question]
 
@@ -133,8 +134,8 @@ def remembered(method: F) -> F:
     def ask(owner: _Owner, *arguments: Hashable) -> Any:
         memo, question = owner.memo, (method, *arguments)
         answer = memo.answers.get(question) or memo.add(owner, question)
-        if memo.active:
-            answer.readers[memo.active[-1]] = None
+        if memo.active and not (answer.readers and answer.readers[-1] is memo.active[-1]):
+            answer.readers.append(memo.active[-1])
         return answer.value
 
     return cast(F, ask)

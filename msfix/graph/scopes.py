@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
+from ..sources.compact import LEAF_FIELDS
 from ..sources.text import Source
 
 N = TypeVar("N", bound=ast.AST)
@@ -17,7 +18,6 @@ Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _OWN_SCOPE = {*DEFINITIONS, ast.Lambda}
-_LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "arg", "name", "kind", "type_comment", "conversion", "module"}
 # What stands before a word that is no attribute, and before one of `self`.
 _NO_ATTRIBUTE = re.compile(r"(?<=[\w,=] )|(?<=[(\[=])")
 _NO_ATTRIBUTE_OR_OWN = re.compile(rf"{_NO_ATTRIBUTE.pattern}|(?<=[^\w.]self\.)")
@@ -264,25 +264,16 @@ class Scope:
         return [*self.names_spelled(word), *[node for node in self.nodes(ast.Attribute) if node.attr == word]]
 
     def names_spelled(self, word: str) -> list[ast.Name]:
-        return self._names.get(word, [])
-
-    @cached_property
-    def _names(self) -> dict[str, list[ast.Name]]:
-        found: dict[str, list[ast.Name]] = {}
-        for node in self.nodes(ast.Name):
-            found.setdefault(node.id, []).append(node)
-        return found
+        return [node for node in self.nodes(ast.Name) if node.id == word]
 
     def reads(self, name: str) -> list[tuple[ast.expr, ast.expr]]:
         """Each `a.name` and `getattr(a, "name")` of this scope, with its `a`."""
-        return self._reads.get(name, [])
+        dotted = [node for node in self.nodes(ast.Attribute) if node.attr == name and isinstance(node.ctx, ast.Load)]
+        return [*((node, node.value) for node in dotted), *self._reads_by_getattr.get(name, ())]
 
     @cached_property
-    def _reads(self) -> dict[str, list[tuple[ast.expr, ast.expr]]]:
+    def _reads_by_getattr(self) -> dict[str, list[tuple[ast.expr, ast.expr]]]:
         found: dict[str, list[tuple[ast.expr, ast.expr]]] = {}
-        for node in self.nodes(ast.Attribute):
-            if isinstance(node.ctx, ast.Load):
-                found.setdefault(node.attr, []).append((node, node.value))
         for call in self.nodes(ast.Call) if self.module.has_getattr else ():
             match call:
                 case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]):
@@ -360,7 +351,7 @@ class Scope:
 @cache
 def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
     """The fields that hold a node's children in the same scope, last first."""
-    skipped = _LEAF_FIELDS | {"body"} if kind in _OWN_SCOPE else _LEAF_FIELDS
+    skipped = LEAF_FIELDS | {"body"} if kind in _OWN_SCOPE else LEAF_FIELDS
     return tuple(field for field in reversed(kind._fields) if field not in skipped)
 
 

@@ -26,7 +26,7 @@ class Positions:
         """`first_line` is the line on which the editor has the start."""
         places = [source.position(start), source.position(end)]
         shift = first_line - places[0][0]
-        return types.Range(*(self._after(line + shift, source.lines[line - 1][:column]) for line, column in places))
+        return types.Range(*(self._after(line + shift, source.line(line)[:column]) for line, column in places))
 
     def _offset(self, lines: list[str], position: types.Position) -> int:
         line = "".join(lines[position.line : position.line + 1]).rstrip("\r\n")

@@ -143,8 +143,8 @@ class Rewrite(Builder):
     def _deletion(self, first: ast.stmt, line: int, last: ast.stmt) -> Edit:
         """Whole lines go, with the blank line after them where that would open the block or follow another."""
         source, after = self.source, (last.end_lineno or 0) + 1
-        stands_apart = first is self._home(first).block_of(first)[0] or not source.lines[line - 2].strip()
-        if stands_apart and after < len(source.lines) and not source.lines[after - 1].strip():
+        stands_apart = first is self._home(first).block_of(first)[0] or not source.line(line - 1).strip()
+        if stands_apart and after < len(source.lines) and not source.line(after).strip():
             after += 1
         if last in self._draft.after:
             return Edit(source.line_start(line) - 1, lines.end_of(source, last), "")

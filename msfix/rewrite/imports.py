@@ -129,7 +129,7 @@ def requirement_edits(module: Module, wanted: Iterable[Requirement]) -> Iterator
     yield from _import_edits(module, sorted(each for each in wanted if isinstance(each, Import)))
     for helper in sorted(each for each in wanted if isinstance(each, Helper)):
         line = first_line(next(each for each in module.body if within(each, *DEFINITIONS, ast.Lambda)))
-        while line > 3 and source.lines[line - 2].startswith("#"):
+        while line > 3 and source.line(line - 1).startswith("#"):
             line -= 1
         yield Edit(source.line_start(line), source.line_start(line), helper.text + "\n\n\n")
 

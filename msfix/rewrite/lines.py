@@ -11,7 +11,7 @@ def start_of(source: Source, statement: ast.stmt) -> int:
     line = first_line(statement)
     if line == statement.lineno:
         return source.span(statement)[0]
-    return source.line_end(line) - len(source.lines[line - 1].lstrip())
+    return source.line_end(line) - len(source.line(line).lstrip())
 
 
 def end_of(source: Source, statement: ast.stmt) -> int:
@@ -38,7 +38,7 @@ def is_elif(source: Source, statement: ast.AST) -> bool:
 
 def comment_on(source: Source, line: int) -> tuple[str, str]:
     """What stands before the comment of a line, and the comment. It is empty where there is none."""
-    text, start = source.lines[line - 1], source.line_start(line)
+    text, start = source.line(line), source.line_start(line)
     columns = (column for column, character in enumerate(text) if character == "#") if "#" in text else ()
     column = next((each for each in columns if start + each in source.comments), len(text))
     return text[:column], text[column:].rstrip()

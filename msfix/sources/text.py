@@ -6,14 +6,16 @@ import re
 import sys
 import tokenize
 import warnings
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import MsfixError
+from .compact import compact
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 _REMEMBERED_WORDS = 200
@@ -70,7 +72,7 @@ class Source:
     def _tree(self) -> ast.Module:
         try:
             with warnings.catch_warnings(action="ignore"):
-                return ast.parse(self.text)
+                return compact(ast.parse(self.text))
         except SyntaxError as error:
             raise MsfixError(_cause(error)) from error
         except (RecursionError, MemoryError) as error:
@@ -95,8 +97,8 @@ class Source:
         }
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+    def _starts(self) -> Sequence[int]:
+        return array("I", accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
 
     @cached_property
     def _line_ends(self) -> list[re.Match[str]]:
@@ -128,8 +130,11 @@ class Source:
     def line_end(self, line: int) -> int:
         return self._starts[line] - 1
 
+    def line(self, number: int) -> str:
+        return self.text[self._starts[number - 1] : self.line_end(number)]
+
     def indentation(self, line: int) -> str:
-        text = self.lines[line - 1].lstrip("\f")
+        text = self.line(line).lstrip("\f")
         return text[: len(text) - len(text.lstrip(" \t"))]
 
     def position(self, offset: int) -> tuple[int, int]:
@@ -153,8 +158,9 @@ class Source:
         return Source(self.path, splice(self.raw, map(self._raw_edit, edits)))
 
     def _offset(self, line: int, utf8_column: int) -> int:
-        text = self.lines[line - 1]
-        return self._starts[line - 1] + (utf8_column if text.isascii() else len(text.encode()[:utf8_column].decode()))
+        start = self._starts[line - 1]
+        text = self.text[start : start + utf8_column]
+        return start + (utf8_column if text.isascii() else len(text.encode()[:utf8_column].decode()))
 
     def _raw_edit(self, edit: Edit) -> Edit:
         if self.raw is self.text:
