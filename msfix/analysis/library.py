@@ -120,6 +120,8 @@ def function(name: str, given: Given, is_configured: bool = False) -> Values:
     package, _, last = name.rpartition(".")
     if name in ("mindspore.Tensor", "mindspore.tensor", "mindspore.Parameter"):
         return _tensor(given, "Parameter" if last == "Parameter" else "")
+    if name == "mindspore.initializer":
+        return _initialized(given)
     if package == "builtins":
         return UNKNOWN if given.has_star and last not in ("zip", "range") else _builtin(last, given)
     if package == "math":
@@ -146,6 +148,8 @@ def _method(receiver: Value, name: str, given: Given) -> Values:
         return _operation(api, f"mindspore.ops.{name}", operands).resting_on(receiver.basis) if api else UNKNOWN
     if receiver.type == "ndarray" and name == "astype":
         return function("numpy.array", given)
+    if receiver.type == "ndarray" and name == "reshape":
+        return Values([receiver._replace(shape=None)])
     if receiver.kind in (Kind.SEQUENCE, Kind.DICT):
         return _container_method(receiver, name, given)
     if receiver.kind is Kind.STRING:
@@ -288,6 +292,14 @@ def _tensor(given: Given, type: str) -> Values:
     dtype = (found.pop() or "") if len(found) == 1 else ""
     details = min(leaves.basis, leaves.detail_basis)
     return Values([Value(Kind.TENSOR, dtype=dtype, shape=_shape_of(data), type=type, detail_basis=details)])
+
+
+def _initialized(given: Given) -> Values:
+    """`initializer` hands a Tensor back as it is, whatever dtype is asked for."""
+    if given.has_star or not given.first.are(Kind.STRING, *NUMBERS) or given.first.basis != PROVED:
+        return TENSOR
+    has_dtype = "dtype" in given.keywords or len(given.positional) > 2
+    return _with_dtype(given) if has_dtype else of_kind(Kind.TENSOR, dtype="float32")
 
 
 def _empty_shape(sizes: Values) -> Shape | None:
