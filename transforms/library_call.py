@@ -24,7 +24,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     package = name.partition(".")[0]
     if package in _HANDLED_ELSEWHERE or name.startswith(_COMPILED) or _is_in_error_message(code, call):
         return
-    if name in _HOLDERS and any(is_computed(code, each) for each in call.args):
+    if name in _HOLDERS and any(is_computed(code, each) for each in [*call.args, *(k.value for k in call.keywords)]):
         return
     is_standard = package in sys.stdlib_module_names
     # Another package may well be written in MindSpore's subset, if it builds on MindSpore.

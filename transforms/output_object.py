@@ -16,7 +16,7 @@ from msfix.rule import Pattern, Problem, Rule
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     given = [*call.args, *(keyword.value for keyword in call.keywords)]
-    if not given or not _may_be_class(code, call.func) or not all(_is_holder(code, c) for c in code.resolve(call.func)):
+    if not given or not _builds_object(code, call.func):
         return
     computed = [each for each in given if interpreter.is_computed(code, each)]
     if not computed or isinstance(code.scope.statement_of(call), ast.Raise):
@@ -30,8 +30,17 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
         advice=_way_round(code, call),
         fails=PATTERN.fails,
         warns=Compiler.ALL if interpreter.loses_gradient(code, call) else Compiler(0),
-        certain=any(code.likely(each).is_tensor for each in computed),
+        certain=not isinstance(call.func, ast.Call) and any(code.likely(each).is_tensor for each in computed),
     )
+
+
+def _builds_object(code: Survey, function: ast.expr) -> bool:
+    match function:
+        case ast.Call(ast.Name("type"), [model]):
+            return bool(code.builtin(function)) and not code.likely(model).is_number
+        case ast.Attribute(cls, "_make"):
+            return _builds_object(code, cls)
+    return _may_be_class(code, function) and all(_is_holder(code, each) for each in code.resolve(function))
 
 
 def _may_be_class(code: Survey, function: ast.expr) -> bool:

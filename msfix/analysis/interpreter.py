@@ -24,8 +24,14 @@ NUMBER_EXPORTS = ("item", "tolist")
 # Arrays and Tensors both have these, and they hold no data.
 METADATA = ("shape", "ndim", "size", "dtype")
 LIMITS = ("numpy.finfo", "numpy.iinfo")
-# The standard library's objects that only hold what they are given.
-HOLDERS = ("types.SimpleNamespace", "argparse.Namespace", "collections.OrderedDict", "collections.deque")
+# The standard library's makers of objects that only hold what they are given.
+HOLDERS = (
+    "types.SimpleNamespace",
+    "argparse.Namespace",
+    "collections.OrderedDict",
+    "collections.deque",
+    "dataclasses.replace",
+)
 _CALCULATING_BUILTINS = ("float", "int", "abs")
 
 
@@ -135,6 +141,19 @@ def is_on_detour(code: Code, node: ast.expr) -> bool:
 
 def detour_of_constant(code: Code, start: ast.Call) -> Detour:
     return _detour(code, start, [start])
+
+
+def numbers_from_tensors(code: Code) -> set[ast.expr]:
+    """The Python numbers that exist only as the graph runs: `int(t)`, `float(t)`, `t.item()` and what they give."""
+    starts = [call for call in code.nodes(ast.Call) if _gives_number(code, call)]
+    return {value for start in starts for value in _detour(code, start, starts).values}
+
+
+def _gives_number(code: Code, call: ast.Call) -> bool:
+    match call:
+        case ast.Call(ast.Name("int" | "float"), [tensor]) | ast.Call(ast.Attribute(tensor, "item"), []):
+            return code.likely(tensor).is_surely_tensor and is_computed(code, tensor)
+    return False
 
 
 def _detour(code: Code, start: ast.Call, starts: list[ast.Call]) -> Detour:

@@ -1,13 +1,13 @@
 """The changes in place that a function makes through its variables, and who is there to see them."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from .. import catalog
 from ..graph.calls import readable_arguments
-from ..graph.scopes import Function, Scope, last_name
+from ..graph.scopes import Binding, Function, Scope, last_name
 from .aliases import access_path
 from .callees import outside_name
 from .code import Code
@@ -85,8 +85,12 @@ def local_reader(code: Code, name: ast.Name, statement: ast.stmt) -> str:
     shared = [name, *(each for each in sources(code, name) if isinstance(each, ast.Name))]
     given = ((each, binding) for each in shared[1:] for binding in code.flow.reaching(each))
     others = [binding for each, binding in given if not stands_between(each, binding, statement)]
-    others += holders(code, name, statement)
-    others = [each for each in others if name_of(each) != name.id]
+    return reader_after(code, name, statement, [*others, *holders(code, name, statement)])
+
+
+def reader_after(code: Code, name: ast.Name, statement: ast.stmt, sharing: Iterable[Binding]) -> str:
+    """One of some variables that is read after a statement has changed `name`, and is not given the result."""
+    others = [each for each in sharing if name_of(each) != name.id]
     reads = (use for use in code.flow.reads_after(statement, others) if _sees_items(code, use))
     return next((use.id for use in reads if not _is_stored_back(code, name, use)), "")
 

@@ -43,6 +43,10 @@ def read_local(attribute: Written, rewrite: Rewrite) -> None:
     """The attribute is still set, for whoever looks at it later."""
     name = use_variable(attribute, rewrite)
     for store in attribute.stores:
+        # An attribute may have another type on each side, and a variable may not.
+        for test in rewrite.code.tensor_tests_around(store):
+            quoted = rewrite.code.quote
+            rewrite.code.assume(f"This assumes that {quoted(store)} has one type on both sides of {quoted(test)}.")
         statement = rewrite.code.scope.statement_of(store)
         if not isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign):
             raise Refusal("a loop or a `with` assigns it")

@@ -2,7 +2,17 @@
 
 from msfix.rule import Rule
 
-from . import attribute_default, backwards, callable_variable, extreme, first_item, map_closure, quotient, unsupported
+from . import (
+    attribute_default,
+    backwards,
+    callable_variable,
+    extreme,
+    first_item,
+    map_closure,
+    quotient,
+    sorted_tensors,
+    unsupported,
+)
 
 RULE = Rule(
     name="builtin-call",
@@ -20,6 +30,7 @@ RULE = Rule(
         attribute_default.PATTERN,
         extreme.PATTERN,
         callable_variable.PATTERN,
+        sorted_tensors.PATTERN,
         unsupported.PATTERN,
     ),
 )

@@ -2,16 +2,16 @@
 
 from msfix.rule import Rule
 
-from . import changed_by_python, copied, dict_key, dict_pop, dict_update, list_pop
+from . import changed_by_python, copied, dict_key, dict_of_pairs, dict_pop, dict_update, list_pop, tensor_index
 
 RULE = Rule(
     name="container-method",
-    summary="`pop`, `update`, `copy`, `insert`, `extend` or `reverse` on a list or dict, or a key that is no string",
+    summary="a method, key or index of a list or dict that the compiler lacks, such as `pop`, `update` or `copy`",
     explanation="The compiler models lists and dicts as values. It has no `dict.pop`, takes no keywords for "
     "`dict.update`, and gives a pair for a `list.pop` that is not assigned at once. 1.9 ignores a `pop` whose result "
-    "is dropped, has no `dict.update`, and takes only strings as keys. New versions leave `copy`, and a list's `pop`, "
-    "`insert`, `extend` and `reverse`, to the Python interpreter, so that the Tensors in the container lose their "
-    "gradient.",
+    "is dropped, has no `dict.update`, and takes only strings as keys. New versions leave `copy`, `dict` of pairs, "
+    "and a list's `pop`, `insert`, `extend`, `reverse` and Tensor index to the Python interpreter, so that the Tensors "
+    "in the container lose their gradient.",
     symptom="object has no attribute: pop",
     patterns=(
         list_pop.PATTERN,
@@ -19,7 +19,9 @@ RULE = Rule(
         dict_update.PATTERN,
         changed_by_python.PATTERN,
         copied.PATTERN,
+        dict_of_pairs.PATTERN,
         dict_key.PATTERN,
+        tensor_index.PATTERN,
     ),
     order=40,
     one_at_a_time=True,

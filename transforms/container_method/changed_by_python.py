@@ -69,6 +69,8 @@ def fix(call: ast.Call, items: ast.expr, method: str, rewrite: Rewrite) -> None:
         case ast.Assign() | ast.AnnAssign() | ast.Expr(), "pop", [] | [_]:
             _pop(call, items, statement, rewrite)
         case ast.Expr(), "extend", [more]:
+            if not isinstance(more, ast.GeneratorExp) and not code.proved(more).are(Kind.SEQUENCE):
+                code.assume(f"This assumes that the compiler knows the length of {code.quote(more)}.")
             replace("$items += $more" if code.proved(more).is_a("list") else "$items += list($more)", more=more)
         case ast.Expr(), "insert", [place, item] if number(place) == 0:
             replace("$items = [$item] + $items", item=item)

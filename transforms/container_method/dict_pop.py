@@ -30,8 +30,11 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
         case ast.Attribute(mapping, "pop") if isinstance(name := access_path(mapping)[0], ast.Name):
             if is_on_dict(code, call, mapping):
                 fix = partial(take_out, call, mapping, name, code.target)
-                is_certain = code.likely(mapping).are(Kind.DICT)
-                yield Problem(call, "Graph mode does not support `dict.pop`.", fix, certain=is_certain)
+                # The interpreter pops from a copy, which does no harm if nothing reads the item or the dict.
+                is_idle = isinstance(code.parent(call), ast.Expr) and not _would_show(code, call, name)
+                fails = Compiler.V1_9 | Compiler.STRICT if is_idle else Compiler.ALL
+                message, is_certain = "Graph mode does not support `dict.pop`.", code.likely(mapping).are(Kind.DICT)
+                yield Problem(call, message, fix, fails=fails, warns=Compiler.ALL, certain=is_certain)
 
 
 def take_out(call: ast.Call, mapping: ast.expr, name: ast.Name, target: Compiler, rewrite: Rewrite) -> None:
@@ -60,7 +63,7 @@ def take_out(call: ast.Call, mapping: ast.expr, name: ast.Name, target: Compiler
 def _would_show(code: Code, call: ast.Call, name: ast.Name) -> bool:
     """Whether later code could tell that the key is still there. Taking another key out could not."""
     statement = code.scope.statement_of(call)
-    if not statement or loops_around(code.scope, call) or isinstance(code.parent(name), ast.Subscript):
+    if not statement or not call.args or loops_around(code.scope, call) or isinstance(code.parent(name), ast.Subscript):
         return True
     if any(isinstance(each, COMPREHENSIONS) for each in code.scope.ancestors(call)):
         return True

@@ -31,6 +31,8 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     name = interpreter.host_function(code, call)
     if not name.startswith(("numpy.", "math.")) or is_part_of_limit(code, call) or interpreter.is_on_detour(code, call):
         return
+    if not code.once(interpreter.numbers_from_tensors).isdisjoint(within(call, ast.expr)):
+        return
     if tensor := next(_tensors_in_script(code, call), None):
         message = f"This version cannot run `{name}` in one expression with the Tensor {code.quote(tensor)}."
         yield Problem(call, message, partial(fix, call, name))

@@ -1,4 +1,4 @@
-"""`parts[0] += b`, where a variable holds the same Tensor. It is compiled in place from 2.8 on."""
+"""`parts[0] += b`, where the Tensor is needed elsewhere too. It is compiled in place from 2.8 on."""
 
 import ast
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
 from .overwritten_operand import IN_PLACE
+from .overwritten_result import spoils_gradient
 
 
 def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
@@ -19,24 +20,35 @@ def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
         case ast.Subscript(ast.Name() as container) as item if isinstance(update.op, IN_PLACE):
             if not code.likely(container).are(Kind.SEQUENCE, Kind.DICT):
                 return
-            for name in _stored_variables(code, container):
-                found = code.likely(name)
+            for value in _stored(code, container):
+                found = code.likely(value)
                 is_plain = found.may_be(Kind.TENSOR) and all(each.type != "Parameter" for each in found)
-                if is_plain and code.flow.reads_after(update, code.flow.reaching(name)):
-                    message = f"In graph mode this changes the item in place, and so may overwrite `{name.id}` too."
+                if is_plain and (victim := _victim(code, update, value)):
+                    message = f"In graph mode this changes the item in place, and so may overwrite {victim} too."
                     yield Problem(update, message, partial(fix, update, item))
                     return
 
 
-def _stored_variables(code: Survey, container: ast.Name) -> list[ast.Name]:
-    """The variables that are put into a list or dict as they are."""
+def _victim(code: Survey, update: ast.AugAssign, value: ast.expr) -> str:
+    """Words for what else needs the Tensor that was stored."""
+    if code.flow.reads_after(update, code.flow.reaching(value)):
+        return code.quote(value)
+    if isinstance(code.parent(code.parent(value)), ast.BinOp):
+        return "the other items"
+    return "what the gradient needs" if spoils_gradient(code, update, value) else ""
+
+
+def _stored(code: Survey, container: ast.Name) -> list[ast.expr]:
+    """What is put into a list or dict."""
     stored: list[ast.expr] = []
     for binding in origins(code, container):
         match binding.value:
-            case ast.List(items) | ast.Dict(_, items):
+            case ast.List(items) | ast.Dict(_, items) | ast.BinOp(ast.List(items), ast.Mult()):
                 stored += items
+            case ast.ListComp(item):
+                stored.append(item)
         stored += (each for use in code.flow.uses(binding) for each in put_into(code, use))
-    return [each for each in stored if isinstance(each, ast.Name)]
+    return stored
 
 
 def fix(update: ast.AugAssign, item: ast.Subscript, rewrite: Rewrite) -> None:
