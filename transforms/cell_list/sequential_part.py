@@ -19,7 +19,7 @@ from msfix.rule import Pattern, Problem
 
 def check(part: ast.Subscript, code: Survey) -> Iterator[Problem]:
     is_slice = isinstance(part.slice, ast.Slice)
-    if not (is_slice or code.target & Compiler.OLD) or not code.own_attribute(part.value):
+    if not (is_slice or code.target & Compiler.OLD):
         return
     if any(found := [made_by(each) == SEQUENTIAL for each in code.resolve(part.value)]):
         message = f"Taking a part of the SequentialCell {code.quote(part.value)} fails, or silently zeroes gradients."

@@ -7,18 +7,21 @@ from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
 from msfix.graph.referents import Instance, Referent, made_by
+from msfix.graph.tracing import Origin
 from msfix.rule import Pattern, Problem
 
 from .plain import is_from_outside
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
-    callees = code.resolve(call.func) if is_from_outside(code, call.func) else []
-    partials = [_is_hosts_partial(code, each) for each in callees]
+    callees = code.resolve(call.func)
+    origins = code.graph.tracer.traced(callees) if is_from_outside(code, call.func) else list(map(Origin, callees))
+    partials = [_is_hosts_partial(code, each.referent) for each in origins]
     if any(partials) and any(is_computed(code, each) for each in [*call.args, *(k.value for k in call.keywords)]):
         message = f"Python calls the partial {code.quote(call.func)}, which fails, or silently zeroes gradients."
         warns = Compiler.ALL if loses_gradient(code, call) else Compiler.V2_0
-        yield Problem(call, message, fails=PATTERN.fails, warns=warns, certain=all(partials))
+        is_certain = all(partials) and all(is_sure for _, is_sure in origins)
+        yield Problem(call, message, fails=PATTERN.fails, warns=warns, certain=is_certain)
 
 
 def _is_hosts_partial(code: Survey, value: Referent) -> bool:

@@ -9,6 +9,7 @@ from functools import partial
 
 from msfix.analysis.control import within
 from msfix.analysis.interpreter import is_computed, loses_gradient
+from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
@@ -39,6 +40,7 @@ def _are_pairs(code: Survey, source: ast.expr) -> bool:
 def from_pairs(call: ast.Call, pairs: ast.expr, rewrite: Rewrite) -> None:
     code = rewrite.code
     _require_movable(pairs)
+    _rely_on_compiler(code, pairs.args[:1] if isinstance(pairs, ast.Call) and code.builtin(pairs) == "zip" else [])
     match pairs:
         case ast.GeneratorExp(ast.Tuple([key, value]), [ast.comprehension(target, source, [], 0)]):
             _require_movable(key, value)
@@ -52,9 +54,17 @@ def from_pairs(call: ast.Call, pairs: ast.expr, rewrite: Rewrite) -> None:
 
 def from_keys(call: ast.Call, keys: ast.expr, value: ast.expr, rewrite: Rewrite) -> None:
     _require_movable(keys, value)
+    _rely_on_compiler(rewrite.code, [keys])
     if not (isinstance(value, ast.Name) and rewrite.code.is_stable(value)):
         raise Refusal(f"{rewrite.code.quote(value)} would be worked out once for each key")
     rewrite.replace(call, "{$key: $value for $key in $keys}", key=rewrite.fresh("key"), keys=keys, value=value)
+
+
+def _rely_on_compiler(code: Proof, keys: list[ast.expr]) -> None:
+    """Python took any keys, and kept a `+=` from reaching the Tensors that were put in."""
+    if any(code.likely(each).may_be(Kind.DICT, Kind.STRING) for each in keys):
+        raise Refusal("the compiler takes the keys only from a list, a tuple or `keys()`")
+    code.assume("This assumes that the keys are constant strings, and that no `+=` changes an item later.")
 
 
 def _require_movable(*parts: ast.expr) -> None:

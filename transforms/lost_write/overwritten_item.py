@@ -21,7 +21,7 @@ def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
             if not code.likely(container).are(Kind.SEQUENCE, Kind.DICT):
                 return
             for value in _stored(code, container):
-                found = code.likely(value)
+                found = code.likely(value).items if code.builtin(code.parent(value)) else code.likely(value)
                 is_plain = found.may_be(Kind.TENSOR) and all(each.type != "Parameter" for each in found)
                 if is_plain and (victim := _victim(code, update, value)):
                     message = f"In graph mode this changes the item in place, and so may overwrite {victim} too."
@@ -33,20 +33,25 @@ def _victim(code: Survey, update: ast.AugAssign, value: ast.expr) -> str:
     """Words for what else needs the Tensor that was stored."""
     if code.flow.reads_after(update, code.flow.reaching(value)):
         return code.quote(value)
-    if isinstance(code.parent(code.parent(value)), ast.BinOp):
+    maker = code.parent(value)
+    if isinstance(code.parent(maker), ast.BinOp):
         return "the other items"
+    if isinstance(maker, ast.ListComp | ast.DictComp) and isinstance(value, ast.Name):
+        return "what it was taken from"
     return "what the gradient needs" if spoils_gradient(code, update, value) else ""
 
 
 def _stored(code: Survey, container: ast.Name) -> list[ast.expr]:
-    """What is put into a list or dict."""
+    """What is put into a list or dict, or the sequence that it is a copy of."""
     stored: list[ast.expr] = []
     for binding in origins(code, container):
         match binding.value:
             case ast.List(items) | ast.Dict(_, items) | ast.BinOp(ast.List(items), ast.Mult()):
                 stored += items
-            case ast.ListComp(item):
+            case ast.ListComp(item) | ast.DictComp(_, item):
                 stored.append(item)
+            case ast.Call(ast.Name("list"), [original]):
+                stored.append(original)
         stored += (each for use in code.flow.uses(binding) for each in put_into(code, use))
     return stored
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import same
+from msfix.analysis.control import number, same
 from msfix.analysis.flow import name_of
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
@@ -27,16 +27,36 @@ def check(write: ast.Subscript, code: Survey) -> Iterator[Problem]:
         yield Problem(write, message)
 
 
-def _sharing(code: Code, write: ast.Subscript, name: ast.Name, statement: ast.stmt) -> Iterator[Binding]:
+def _sharing(code: Survey, write: ast.Subscript, name: ast.Name, statement: ast.stmt) -> Iterator[Binding]:
     """The variables that `name` is a view of, and its own views that the write is seen to reach."""
     own = code.flow.reaching(name)
     for view, base in code.once(_views):
+        # Old versions share only a slice with its Tensor, and only in one direction.
+        if code.target & Compiler.OLD and not (view in own and isinstance(view.value, ast.Subscript)):
+            continue
         if view in own:
             yield from (each for each in code.flow.reaching(base) if each in code.flow.before(statement, base.id))
         elif view in code.flow.before(statement, name_of(view)) and set(code.flow.reaching(base)) & set(own):
-            is_other_part = isinstance(view.value, ast.Subscript) and not same(view.value.slice, write.slice)
-            if not is_other_part:
+            parts = zip(_axes(view.value), _axes(write), strict=False)
+            if all(_lies_in(*pair) or _lies_in(*pair[::-1]) for pair in parts):
                 yield view
+
+
+def _axes(part: ast.expr | None) -> list[ast.expr]:
+    if not isinstance(part, ast.Subscript):
+        return []
+    return part.slice.elts if isinstance(part.slice, ast.Tuple) else [part.slice]
+
+
+def _lies_in(index: ast.expr, other: ast.expr) -> bool:
+    """Whether the places that one index picks on an axis are seen to be among another's."""
+    match index, other:
+        case _, ast.Slice(None, None, None):
+            return True
+        case ast.Constant(int(place)), ast.Slice(lower, upper, None):
+            start, stop = number(lower) if lower else 0, number(upper) if upper else place + 1
+            return start is not None and stop is not None and 0 <= start <= place < stop
+    return same(index, other)
 
 
 def _views(code: Code) -> list[tuple[Binding, ast.Name]]:
@@ -49,8 +69,8 @@ def _base(code: Code, value: ast.expr) -> ast.expr | None:
     match value:
         case ast.Attribute(whole, "T"):
             return whole
-        case ast.Subscript(whole, index) if code.likely(whole).is_tensor:
-            parts = index.elts if isinstance(index, ast.Tuple) else [index]
+        case ast.Subscript(whole) if code.likely(whole).is_tensor:
+            parts = _axes(value)
             is_basic = (isinstance(each, ast.Slice | ast.Constant) or code.likely(each).are(Kind.INT) for each in parts)
             return whole if all(is_basic) else None
         case ast.Call(ast.Attribute(owner) as function, operands) if code.operation(value) in _VIEWS:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.control import number
+from msfix.analysis.control import end_position, number, position
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
@@ -30,7 +30,31 @@ def _may_be_negative(code: Survey, power: ast.expr) -> bool:
             return True
         case ast.BinOp(left, ast.Mult() | ast.FloorDiv(), right):
             return _may_be_negative(code, left) != _may_be_negative(code, right)
-    return any(isinstance(each, int) and each < 0 for each in code.likely(power).constants)
+    values = (each.value for each in code.flow.reaching(power) if each.value)
+    if any(_may_be_negative(code, each) for each in values if end_position(each) <= position(power)):
+        return True
+    return any(each < 0 for each in _samples(code, power))
+
+
+def _samples(code: Survey, node: ast.expr) -> list[int]:
+    """Some values that an int is seen to take: its constants, or the two ends of its loop's range."""
+    match node:
+        case ast.BinOp(left, ast.Add() | ast.Sub() as op, right):
+            sign = 1 if isinstance(op, ast.Add) else -1
+            return [one + sign * other for one in _samples(code, left) for other in _samples(code, right)]
+        case ast.Name():
+            loops = [code.scope.clause_binding(node), *(each.statement for each in code.flow.reaching(node))]
+            match next(filter(None, loops), None):
+                case ast.For(_, source) | ast.comprehension(_, source):
+                    return _ends(code, source)
+    return [each for each in code.likely(node).constants if isinstance(each, int)]
+
+
+def _ends(code: Survey, source: ast.expr) -> list[int]:
+    if not (isinstance(source, ast.Call) and code.builtin(source) == "range" and len(source.args) in (1, 2)):
+        return []
+    *_, start, stop = 0, *(code.likely(each).constant for each in source.args)
+    return [each + shift for each, shift in ((start, 0), (stop, -1)) if isinstance(each, int)]
 
 
 def fix(base: ast.expr, power: ast.expr, rewrite: Rewrite) -> None:
