@@ -24,7 +24,7 @@ from .selection import select
 PARALLEL_FROM_BYTES = 1_000_000
 # Small tasks go to a worker together, up to about this much source.
 BATCH_BYTES = 300_000
-# About 50 MB of earlier tasks' syntax trees.
+# About 50 MB of the cycles that earlier tasks have left.
 COLLECT_FROM_OBJECTS = 500_000
 
 
@@ -101,6 +101,13 @@ class Task:
         results.outcomes += outcomes
         return results
 
+    def finish(self, configurations: Configurations) -> Results:
+        """The results, with the memory given back for the next task."""
+        start = self._start()
+        results = replace(self, start=start).results(None, configurations)
+        start.session.close()
+        return results
+
     def session(self) -> Session:
         """One over the files that can be read."""
         return self._start().session
@@ -143,7 +150,7 @@ def _run_batch(configurations: Configurations, tasks: list[Task]) -> Results:
     for task in tasks:
         if gc.get_count()[0] > COLLECT_FROM_OBJECTS:
             gc.collect()
-        results.add(task.results(None, configurations))
+        results.add(task.finish(configurations))
     return results
 
 

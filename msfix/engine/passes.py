@@ -92,6 +92,13 @@ class Session:
     def graph(self) -> GraphCode:
         return self.facts().graph
 
+    def close(self) -> None:
+        """Break the cycles that hold the syntax trees. A collection takes several times as long to free them."""
+        if self._facts:
+            vars(self._facts.graph).clear()
+            self._facts.close()
+        self.project.close()
+
     def observe(self, observed: Observed) -> None:
         self.observed, self._facts = observed, None
 

@@ -58,13 +58,17 @@ class Memo:
             while self._queue:
                 self._work_out(self._queue.popleft())
         except BaseException:
-            # Some answers are only half made.
-            for table in (self.answers, self.active, self._about):
-                table.clear()
+            self.clear()  # Some answers are only half made.
             raise
         finally:
             self._queue = outer
         return answer
+
+    def clear(self) -> None:
+        for answer in self.answers.values():
+            answer.readers.clear()
+        for table in (self.answers, self.active, self._about):
+            table.clear()
 
     def _revise(self, answer: _Answer) -> None:
         if answer.is_active:

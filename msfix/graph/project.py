@@ -36,6 +36,12 @@ class Project:
             if path not in old:
                 self._reindex(path, self.store.source(path).text)
 
+    def close(self) -> None:
+        self.memo.clear()
+        for module in filter(None, self._modules.values()):
+            module.close()
+        vars(self).clear()
+
     def has_read(self, path: Path) -> bool:
         return path in self._index or path in self._modules
 

@@ -149,6 +149,12 @@ class Scope:
             self._children[node] = Class(node, self) if isinstance(node, ast.ClassDef) else Function(node, self)
         return self._children[node]
 
+    def close(self) -> None:
+        """Let go of all that this scope and those within it hold."""
+        for child in self._children.values():
+            child.close()
+        vars(self).clear()
+
     def enclosing(self) -> tuple["Scope", ...]:
         """This scope and those around it, outward."""
         return self._enclosing

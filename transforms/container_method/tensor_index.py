@@ -9,12 +9,18 @@ from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
+from msfix.graph.referents import Expression
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
+
+_DISPLAYS = (ast.List, ast.Tuple, ast.ListComp)
 
 
 def check(item: ast.Subscript, code: Survey) -> Iterator[Problem]:
     if not isinstance(item.ctx, ast.Load) or isinstance(item.slice, ast.Constant | ast.Slice | ast.Tuple):
+        return
+    # Most subscripts are a Tensor's, and the facts of each would be slow.
+    if not any(isinstance(each, Expression) and isinstance(each.node, _DISPLAYS) for each in code.resolve(item.value)):
         return
     items = code.likely(item.value)
     # The compiler can choose between functions or Cells.

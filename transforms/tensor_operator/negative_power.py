@@ -20,7 +20,7 @@ def check(node: ast.BinOp | ast.Call, code: Survey) -> Iterator[Problem]:
             pass
         case _:
             return
-    if code.likely(base).are(Kind.INT) and code.likely(power).are(Kind.INT) and _may_be_negative(code, power):
+    if _may_be_negative(code, power) and code.likely(power).are(Kind.INT) and code.likely(base).are(Kind.INT):
         yield Problem(node, "Graph mode silently gives 0 for a negative power of an int.", partial(fix, base, power))
 
 
