@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -123,8 +124,11 @@ def large(folder, scratch):
 def copies(folder, scratch):
     for number in range(10):
         copy_of(fetch(folder / "four", PACKAGES), scratch / str(number))
-    one, ten = measure("one copy", [*CHECK, "0"], scratch), measure("ten copies", [*CHECK, "."], scratch)
-    print(f"{ten.seconds / one.seconds:.1f} times")
+    # The machine's speed drifts, so the single runs take place while the long one does.
+    with ThreadPoolExecutor() as pool:
+        ten = pool.submit(measure, "ten copies", [*CHECK, "."], scratch)
+        one = statistics.mean(measure(f"copy {each}", [*CHECK, str(each)], scratch).seconds for each in range(10))
+    print(f"{ten.result().seconds / one:.1f} times")
 
 
 def small(folder, scratch):
