@@ -8,6 +8,7 @@ from msfix.analysis.interpreter import HOLDERS, is_computed, loses_gradient
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
+from msfix.graph.calls import passed_values
 from msfix.graph.names import made_by
 from msfix.rule import Pattern, Problem, Rule
 
@@ -24,7 +25,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     package = name.partition(".")[0]
     if package in _HANDLED_ELSEWHERE or name.startswith(_COMPILED) or _is_in_error_message(code, call):
         return
-    if name in _HOLDERS and any(is_computed(code, each) for each in [*call.args, *(k.value for k in call.keywords)]):
+    if name in _HOLDERS and any(is_computed(code, each) for each in passed_values(call)):
         return
     is_standard = package in sys.stdlib_module_names
     # Another package may well be written in MindSpore's subset, if it builds on MindSpore.

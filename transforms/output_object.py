@@ -8,6 +8,7 @@ from msfix.analysis.certainty import outcomes_before
 from msfix.analysis.guards import implied
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
+from msfix.graph.calls import passed_values
 from msfix.graph.framework import COMPILED_CLASSES
 from msfix.graph.referents import External, Referent, made_by
 from msfix.graph.scopes import Class
@@ -15,7 +16,7 @@ from msfix.rule import Pattern, Problem, Rule
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
-    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    given = passed_values(call)
     if not given or not _builds_object(code, call.func):
         return
     computed = [each for each in given if interpreter.is_computed(code, each)]

@@ -6,6 +6,7 @@ from functools import reduce
 from operator import or_
 
 from .. import catalog
+from ..graph.calls import passed_values
 from ..graph.framework import words
 from ..graph.referents import Instance
 from .callees import has_star, outside_name
@@ -57,7 +58,7 @@ def layout_of_call(code: Code, call: ast.Call, read: Read, opaque: Layout) -> La
 
 def _operands(code: Code, call: ast.Call) -> tuple[catalog.Api | None, list[ast.expr]]:
     """What the catalog knows of a call, and its arguments. A method's Tensor is the first."""
-    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    given = passed_values(call)
     if isinstance(call.func, ast.Attribute) and code.operation(call) and not code.names.operation(call, code.scope):
         return catalog.method("Tensor", call.func.attr), [call.func.value, *given]
     if code.builtin(call) == "abs":

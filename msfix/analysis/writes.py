@@ -101,7 +101,7 @@ def _sees_items(code: Code, use: ast.Name) -> bool:
             return False
         case ast.Subscript(whole, _, ast.Store()):
             return whole is not use
-        case ast.Call(function, [model]) if model is use:
+        case ast.Call(function, [model]) as call if model is use and code.operation(call):
             return not last_name(function).endswith(("_as", "_like"))
     return True
 

@@ -16,6 +16,11 @@ class Call(NamedTuple):
     scope: Scope
 
 
+def passed_values(call: ast.Call) -> list[ast.expr]:
+    """All that a call is given, by position and by keyword."""
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
 def arguments(names: "Names", call: ast.Call, scope: Scope, callee: Function) -> dict[str, ast.expr] | None:
     """A call's arguments by parameter, in the order of evaluation and without `self`. None if that cannot be told."""
     bound = readable_arguments(names, call, scope, callee)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..compilers import Compiler, since
 from . import framework
 from .callers import Decoration, Escape, Held
-from .calls import Call
+from .calls import Call, passed_values
 from .compiled import Compilation, Compiled, is_not_parsed
 from .index import Role
 from .memo import remembered
@@ -124,7 +124,7 @@ class Starts:
             yield from _starts(self.compilation.of_argument(function, scope), maker, options)
 
     def _handed(self, call: ast.Call, scope: Scope) -> Iterator[Start]:
-        for argument in [*call.args, *(keyword.value for keyword in call.keywords)]:
+        for argument in passed_values(call):
             for function, compilers in self.compilation.of_argument(argument, scope):
                 yield Start(function, Entry.HANDED, compilers)
 

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
+from msfix.graph.calls import passed_values
 from msfix.graph.names import Expression, Instance, Referent, made_by
 from msfix.rule import Pattern, Problem
 
 
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
-    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    given = passed_values(call)
     if not given or not all(map(code.names.is_cell, code.resolve(call.func))):
         return
     # A Tensor that `__init__` or the module made is a constant to the compiler.

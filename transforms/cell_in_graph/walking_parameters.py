@@ -9,6 +9,7 @@ from msfix.analysis.control import same
 from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
 from msfix.errors import Refusal
+from msfix.graph.calls import passed_values
 from msfix.graph.names import Instance, Referent
 from msfix.graph.scopes import Class, Function, last_name
 from msfix.rewrite.editor import Rewrite
@@ -31,7 +32,7 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
     method, owner = call.func.attr, call.func.value
     if method in _NAMED:
         raise Refusal("it gives the names too")
-    if not all(isinstance(each, ast.Constant) for each in (*call.args, *(keyword.value for keyword in call.keywords))):
+    if not all(isinstance(each, ast.Constant) for each in passed_values(call)):
         raise Refusal("its arguments may differ from call to call")
     if not _is_only_walked(code, call):
         raise Refusal("its result is more than looped over")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msfix.analysis.interpreter import is_computed
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
+from msfix.graph.calls import passed_values
 from msfix.graph.compiled import PLAIN_CALLS
 from msfix.graph.referents import Instance
 from msfix.rule import Pattern, Problem
@@ -16,7 +17,7 @@ from .plain import is_from_outside, is_plain_object
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     callee = call.func
     if any(objects := _plain_objects(code, callee)):
-        takes_tensor = any(is_computed(code, each) for each in [*call.args, *(k.value for k in call.keywords)])
+        takes_tensor = any(is_computed(code, each) for each in passed_values(call))
         message = f"Python calls the plain object {code.quote(callee)}, which fails, or silently zeroes gradients."
         yield Problem(call, message, certain=all(objects), warns=PATTERN.warns if takes_tensor else Compiler.V2_0)
     elif isinstance(callee, ast.Attribute) and any(objects := _plain_objects(code, callee.value)):

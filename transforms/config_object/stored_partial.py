@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
+from msfix.graph.calls import passed_values
 from msfix.graph.referents import Instance, Referent, made_by
 from msfix.graph.tracing import Origin
 from msfix.rule import Pattern, Problem
@@ -17,7 +18,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     callees = code.resolve(call.func)
     origins = code.graph.tracer.traced(callees) if is_from_outside(code, call.func) else list(map(Origin, callees))
     partials = [_is_hosts_partial(code, each.referent) for each in origins]
-    if any(partials) and any(is_computed(code, each) for each in [*call.args, *(k.value for k in call.keywords)]):
+    if any(partials) and any(is_computed(code, each) for each in passed_values(call)):
         message = f"Python calls the partial {code.quote(call.func)}, which fails, or silently zeroes gradients."
         warns = Compiler.ALL if loses_gradient(code, call) else Compiler.V2_0
         is_certain = all(partials) and all(is_sure for _, is_sure in origins)

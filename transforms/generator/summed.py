@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.survey import Survey
+from msfix.graph.calls import passed_values
 from msfix.graph.scopes import Function
 from msfix.rewrite.editor import Rewrite
 from msfix.rewrite.hoisting import hoist, loop_names, result_name
@@ -22,7 +23,7 @@ def check(function: Function, code: Survey) -> Iterator[Problem]:
 
 
 def fix(stream: Stream, call: ast.Call, rewrite: Rewrite) -> None:
-    terms, *start = [*call.args, *(keyword.value for keyword in call.keywords)]
+    terms, *start = passed_values(call)
     rewrite.code.rely_on_plain_sum(terms)
     total = result_name(rewrite, call, "total", "summed")
 

@@ -15,7 +15,7 @@ from msfix.rule import Pattern, Problem
 from .overwritten_operand import IN_PLACE, fix
 
 # The gradient of these is worked out from their result. Each was measured to be wrong after an update.
-FROM_RESULT = words(
+_FROM_RESULT = words(
     "acosh arccosh arcsinh asinh cosinesimilarity det dist div divide elu exp expm1 hypot inv inverse logsoftmax "
     "matrixnorm norm pdist pow prod relu rsqrt selu sigmoid sinc softmax softmin sqrt tan tanh truedivide vectornorm"
 )
@@ -47,7 +47,7 @@ def _is_kept_result(code: Code, value: ast.expr, seen: set[ast.expr]) -> bool:
     elif function := code.callee(value):
         code, given = code.at(function), [each.value for each in function.nodes(ast.Return)]
     else:
-        return code.operation(value) in FROM_RESULT
+        return code.operation(value) in _FROM_RESULT
     return any(_is_kept_result(code, each, seen) for whole in given if whole for each in choices(whole))
 
 
