@@ -52,6 +52,23 @@ class Callees:
         """What calling an expression runs: Functions, Classes, Externals and Instances of Externals."""
         return self._run_by_all(self.referents(callable, scope), Expression(callable, scope))
 
+    def likely(self, callable: ast.expr, scope: Scope) -> list[Referent]:
+        """Like `of`, but also through the project's factories. It serves to find faults, and proves nothing."""
+        return self._run_by_all(self.products(self.referents(callable, scope)), Expression(callable, scope))
+
+    def products(self, referents: list[Referent]) -> list[Referent]:
+        """Referents, with what a function of the project returns in place of each call of it."""
+        found, pending = [], list(referents)
+        for each in pending:
+            makers = []
+            if isinstance(each, Expression) and isinstance(each.node, ast.Call):
+                makers = self.names.callees(each.node, each.scope)
+            returned = dict.fromkeys(result for maker in makers for result in self.graph.tracer.returned(maker))
+            pending += (result for result in returned if result not in pending)
+            if not returned:
+                found.append(each)
+        return found
+
     def run_by_layer(self, layer: Instance) -> list[Referent]:
         """What a built-in layer runs that it was given: its Cells, its activation, or another `construct`."""
         name, call = outside_name(layer), layer.call
@@ -60,10 +77,7 @@ class Callees:
             return unreadable
         if name == SEQUENTIAL:
             return self.layers(layer)
-        if name != _DENSE or not call:
-            return []
-        given = [*call.args[5:6], *(each.value for each in call.keywords if each.arg == "activation")]
-        found = (each for node in given for each in self.of(node, layer.scope))
+        found = (each for node in activations(layer) for each in self.of(node, layer.scope))
         return [each for each in found if isinstance(each, Function | Instance)]
 
     def _is_patched(self, layer: Instance) -> bool:
@@ -277,6 +291,13 @@ def is_outside_store(store: Binding) -> bool:
 def outside_name(callee: Referent) -> str:
     """The canonical name of the outside function that a callee is, or of the class whose instance it is, or ""."""
     return callee.name if isinstance(callee, External) else made_by(callee)
+
+
+def activations(layer: Instance) -> list[ast.expr]:
+    """The argument that gives a Dense layer its activation, if there is one."""
+    if made_by(layer) != _DENSE or not (call := layer.call):
+        return []
+    return [*call.args[5:6], *(each.value for each in call.keywords if each.arg == "activation")]
 
 
 def builds_operator(callee: Referent) -> bool:

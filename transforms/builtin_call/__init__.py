@@ -10,6 +10,7 @@ from . import (
     first_item,
     map_closure,
     quotient,
+    sorted_constants,
     sorted_tensors,
     unsupported,
 )
@@ -31,6 +32,7 @@ RULE = Rule(
         extreme.PATTERN,
         callable_variable.PATTERN,
         sorted_tensors.PATTERN,
+        sorted_constants.PATTERN,
         unsupported.PATTERN,
     ),
 )

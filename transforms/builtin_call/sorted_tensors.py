@@ -15,7 +15,10 @@ from .measured import calls
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if not calls(code, call, "sorted"):
         return
-    match call.args[0]:
+    items = call.args[0]
+    if isinstance(items, ast.Call) and calls(code, items, "list", "tuple"):
+        items = items.args[0]
+    match items:
         case ast.Call(ast.Attribute(holder, "keys" | "items" | "values")) | holder:
             found = code.likely(holder)
     if (found.are(Kind.DICT) or (call.keywords and found.items.is_tensor)) and is_computed(code, holder):
@@ -26,7 +29,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
 PATTERN = Pattern(
     triggers=(ast.Call,),
     check=check,
-    advice="Sort a list of the keys alone, as in `names = list(d.keys())` and then `sorted(names)`, and look them up.",
+    advice="Sort the keys in `__init__`, and look them up. After 2.0, `names = list(d.keys())` can be sorted too.",
     fails=Compiler.V1_9 | Compiler.STRICT,
     warns=Compiler.ALL,
     messages=(r"\bsorted\(",),

@@ -21,11 +21,13 @@ def check(part: ast.Subscript, code: Survey) -> Iterator[Problem]:
     is_slice = isinstance(part.slice, ast.Slice)
     if not (is_slice or code.target & Compiler.OLD):
         return
-    if any(found := [made_by(each) == SEQUENTIAL for each in code.resolve(part.value)]):
+    referents = code.resolve(part.value)
+    if any(found := [made_by(each) == SEQUENTIAL for each in code.facts.callees.products(referents)]):
         message = f"Taking a part of the SequentialCell {code.quote(part.value)} fails, or silently zeroes gradients."
         warns = Compiler.ALL if is_slice and loses_gradient(code, part) else Compiler(0)
+        is_certain = all(made_by(each) == SEQUENTIAL for each in referents)
         yield Problem(
-            part, message, partial(fix, part, all(found)), fails=Compiler.OLD, warns=warns, certain=all(found)
+            part, message, partial(fix, part, all(found)), fails=Compiler.OLD, warns=warns, certain=is_certain
         )
 
 

@@ -2,7 +2,17 @@
 
 from msfix.rule import Rule
 
-from . import changed_by_python, copied, dict_key, dict_of_pairs, dict_pop, dict_update, list_pop, tensor_index
+from . import (
+    changed_by_python,
+    copied,
+    dict_key,
+    dict_of_pairs,
+    dict_pop,
+    dict_update,
+    list_pop,
+    object_key,
+    tensor_index,
+)
 
 RULE = Rule(
     name="container-method",
@@ -21,6 +31,7 @@ RULE = Rule(
         copied.PATTERN,
         dict_of_pairs.PATTERN,
         dict_key.PATTERN,
+        object_key.PATTERN,
         tensor_index.PATTERN,
     ),
     order=40,

@@ -1,4 +1,4 @@
-"""A dict key that is no string, which 1.9 rejects."""
+"""A dict key that is no string, which 1.9 rejects. 2.0 takes numbers and tuples too."""
 
 import ast
 from collections.abc import Iterator
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler
+from msfix.graph.referents import Expression
+from msfix.graph.scopes import Class
 from msfix.rule import Pattern, Problem
 
 
@@ -19,13 +21,30 @@ def check(node: ast.expr, code: Survey) -> Iterator[Problem]:
             | ast.Compare(key, [ast.In() | ast.NotIn()], [mapping])
         ) if _is_reported_here(code, node, mapping):
             keys = [key]
+        case ast.Call(ast.Attribute(mapping, "keys" | "values" | "items"), []) if _is_numbered_outside(code, mapping):
+            message = f"On 1.9 the keys of a dict must be strings, unlike those of {code.quote(mapping)}."
+            yield Problem(mapping, message, fails=Compiler.V1_9)
+            return
         case _:
             return
     for each in filter(None, keys):
-        if (found := code.likely(each)).are(*NUMBERS, Kind.BOOL, Kind.NONE, Kind.SEQUENCE):
-            message = f"On 1.9 the keys of a dict must be strings, and {code.quote(each)} is none."
-            yield Problem(each, message, certain=not (found.basis.claim or code.likely(mapping).basis.claim))
+        found = code.likely(each)
+        is_certain = not (found.basis.claim or code.likely(mapping).basis.claim)
+        if is_object(code, each):
+            message = f"This version takes no object such as {code.quote(each)} as the key of a dict."
+            yield Problem(each, message, certain=is_certain)
             return
+        if Compiler.V1_9 in code.target and found.are(*NUMBERS, Kind.BOOL, Kind.SEQUENCE):
+            message = f"On 1.9 the keys of a dict must be strings, and {code.quote(each)} is none."
+            yield Problem(each, message, fails=Compiler.V1_9, certain=is_certain)
+            return
+
+
+def is_object(code: Survey, key: ast.expr) -> bool:
+    """Whether a key is None, an object such as a dtype, or a member of an Enum."""
+    homes = (each.scope for each in code.resolve(key) if isinstance(each, Expression))
+    is_member = any(isinstance(each, Class) and "enum.Enum" in code.names.framework_bases(each) for each in homes)
+    return is_member or code.likely(key).are(Kind.NONE, Kind.OBJECT)
 
 
 def _is_reported_here(code: Survey, use: ast.expr, mapping: ast.expr) -> bool:
@@ -35,10 +54,23 @@ def _is_reported_here(code: Survey, use: ast.expr, mapping: ast.expr) -> bool:
     return (is_store or not is_own) and code.likely(mapping).are(Kind.DICT)
 
 
+def _is_numbered_outside(code: Survey, mapping: ast.expr) -> bool:
+    match code.resolve(mapping):
+        case [Expression(ast.Dict([ast.Constant(int() | float()), *_]), scope)]:
+            return scope not in code.graph
+    return False
+
+
 PATTERN = Pattern(
     triggers=(ast.Dict, ast.Subscript, ast.Call, ast.Compare),
     check=check,
     advice="Use strings as keys, or a tuple in place of a dict whose keys are 0, 1, 2 and so on.",
-    fails=Compiler.V1_9,
-    messages=("keys should be string", "make_dictkey", "Parse Resolve covert failed", r"'setitem'.*\[Dictionary"),
+    fails=Compiler.OLD,
+    messages=(
+        "keys should be string",
+        "make_dictkey",
+        "Parse Resolve covert failed",
+        "evaluator key only supports",
+        r"'[gs]etitem'.*[\[<]Dictionary",
+    ),
 )
