@@ -61,6 +61,21 @@ def put_into(code: "Code", container: ast.Name) -> list[ast.expr]:
     return []
 
 
+def stored_in(code: "Code", container: ast.Name) -> list[ast.expr]:
+    """What is put into a list or dict, or the sequence that it is a copy of."""
+    stored: list[ast.expr] = []
+    for binding in origins(code, container):
+        match binding.value:
+            case ast.List(items) | ast.Dict(_, items) | ast.BinOp(ast.List(items), ast.Mult()):
+                stored += items
+            case ast.ListComp(item) | ast.DictComp(_, item):
+                stored.append(item)
+            case ast.Call(ast.Name("list"), [original]):
+                stored.append(original)
+        stored += (each for use in code.flow.uses(binding) for each in put_into(code, use))
+    return stored
+
+
 def shared_at(code: "Code", container: ast.expr) -> ast.AST | None:
     """A place through which other code may hold a container such as `a` or `a[i]`, or None if there is none."""
     root, keys = access_path(container)

@@ -7,14 +7,18 @@ from typing import NamedTuple
 
 from .. import catalog
 from ..graph.calls import readable_arguments
+from ..graph.framework import words
 from ..graph.scopes import Binding, Function, Scope, last_name
-from .aliases import access_path
+from .aliases import access_path, stored_in
 from .callees import outside_name
 from .code import Code
-from .control import follows_in_round, names_bound, names_read, position
+from .control import follows_in_round, names_bound, names_read, position, same
 from .flow import name_of, stands_between
 from .holders import holders, sources
+from .parts import are_apart
 from .values import Kind
+
+_LAYOUT = words("shape dtype ndim dim size numel")
 
 
 class Reader(NamedTuple):
@@ -92,18 +96,31 @@ def reader_after(code: Code, name: ast.Name, statement: ast.stmt, sharing: Itera
     """One of some variables that is read after a statement has changed `name`, and is not given the result."""
     others = [each for each in sharing if name_of(each) != name.id]
     reads = (use for use in code.flow.reads_after(statement, others) if _sees_items(code, use))
-    return next((use.id for use in reads if not _is_stored_back(code, name, use)), "")
+    return next(
+        (use.id for use in reads if not _is_stored_back(code, name, use) and not _is_apart(code, name, use)), ""
+    )
 
 
 def _sees_items(code: Code, use: ast.Name) -> bool:
     match code.parent(use):
-        case ast.Attribute(_, "shape" | "dtype" | "ndim"):
-            return False
+        case ast.Attribute(_, name):
+            return name not in _LAYOUT and not name.startswith("new_")
         case ast.Subscript(whole, _, ast.Store()):
             return whole is not use
         case ast.Call(function, [model]) as call if model is use and code.operation(call):
-            return not last_name(function).endswith(("_as", "_like"))
+            return last_name(function) not in _LAYOUT and not last_name(function).endswith(("_as", "_like"))
+        case ast.Call() as call if code.builtin(call) == "len":
+            return not code.likely(use).is_tensor
     return True
+
+
+def _is_apart(code: Code, changed: ast.Name, use: ast.Name) -> bool:
+    """Whether a read is the `a[1]` or `a[:, 2:]` of a Tensor, and the changed variable its `a[0]` or `a[:, :2]`."""
+    read = code.parent(use)
+    if not (isinstance(read, ast.Subscript) and read.value is use and code.likely(use).is_tensor):
+        return False
+    parts = [each.value for each in code.flow.reaching(changed)]
+    return all(isinstance(each, ast.Subscript) and same(each.value, use) and are_apart(each, read) for each in parts)
 
 
 def _is_stored_back(code: Code, changed: ast.Name, use: ast.Name) -> bool:
@@ -127,8 +144,10 @@ def calling_reader(code: Code, parameter: str) -> Reader | None:
     """A variable of graph code that is passed for a parameter, at any remove, and read after the call."""
     pending = [(code.function, parameter)]
     for function, name in pending:
-        for caller, argument, statement in _passed_variables(code, function, name):
-            is_read = any(_sees_items(caller, use) for use in _reads_after_call(caller, argument, statement))
+        for caller, call, argument, statement in _passed(code, function, name):
+            if not isinstance(argument, ast.Name):
+                continue
+            is_read = _is_read_after_call(caller, argument, call, statement)
             if reader := argument.id if is_read else local_reader(caller, argument, statement):
                 return Reader(reader, caller.scope)
             behind = ((caller.function, each) for each in parameters_behind(caller, argument))
@@ -136,25 +155,42 @@ def calling_reader(code: Code, parameter: str) -> Reader | None:
     return None
 
 
-def _reads_after_call(code: Code, argument: ast.Name, statement: ast.stmt) -> Iterator[ast.Name]:
-    call = next(each for each in code.scope.ancestors(argument) if isinstance(each, ast.Call))
-    for use in code.flow.reads.get(argument.id, ()):
+def item_reader(code: Code, parameter: str) -> Reader | None:
+    """A variable that is read after the call, and was put into the list or dict whose item is passed."""
+    for caller, call, argument, statement in _passed(code, code.function, parameter):
+        pending = [argument.value] if isinstance(argument, ast.Subscript) else []
+        for container in pending:
+            if isinstance(container, ast.Name) and caller.likely(container).are(Kind.SEQUENCE, Kind.DICT):
+                items = [each for each in stored_in(caller, container) if each not in pending]
+                pending += items
+                for item in (each for each in items if isinstance(each, ast.Name) and caller.likely(each).is_tensor):
+                    if _is_read_after_call(caller, item, call, statement):
+                        return Reader(item.id, caller.scope)
+    return None
+
+
+def _is_read_after_call(code: Code, variable: ast.Name, call: ast.Call, statement: ast.stmt) -> bool:
+    return any(_sees_items(code, use) for use in _reads_after_call(code, variable, call, statement))
+
+
+def _reads_after_call(code: Code, variable: ast.Name, call: ast.Call, statement: ast.stmt) -> Iterator[ast.Name]:
+    for use in code.flow.reads.get(variable.id, ()):
         if code.scope.statement_of(use) is statement and not code.scope.contains(call, use):
             # The `x` of `x + f(x)` stands first, but is used last.
             is_waiting = isinstance(parent := code.parent(use), ast.BinOp) and code.scope.contains(parent, call)
             if is_waiting or follows_in_round(code.scope, call, use):
                 yield use
-    if not (isinstance(statement, ast.Assign) and argument.id in names_bound(statement)):
-        yield from code.flow.reads_after(statement, code.flow.reaching(argument))
+    if not (isinstance(statement, ast.Assign) and variable.id in names_bound(statement)):
+        yield from code.flow.reads_after(statement, code.flow.reaching(variable))
 
 
-def _passed_variables(code: Code, function: Function, parameter: str) -> Iterator[tuple[Code, ast.Name, ast.stmt]]:
+def _passed(code: Code, function: Function, parameter: str) -> Iterator[tuple[Code, ast.Call, ast.expr, ast.stmt]]:
     for node, scope in code.graph.references.get(function, ()):
         caller = code.at(scope)
         call = caller.call_of(node) if isinstance(node, ast.expr) else None
         argument = readable_arguments(code.names, call, scope, function).get(parameter) if call else None
-        if isinstance(argument, ast.Name) and (statement := scope.statement_of(argument)):
-            yield caller, argument, statement
+        if call and argument and (statement := scope.statement_of(argument)):
+            yield caller, call, argument, statement
 
 
 def lasting_source(code: Code, name: ast.Name) -> ast.expr | None:

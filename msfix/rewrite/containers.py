@@ -38,31 +38,16 @@ def require_fixed_length(code: Proof, change: ast.expr) -> None:
 
 
 def rely_on_no_update(code: Proof, change: ast.expr) -> None:
-    """Make a fix unsafe that takes a container from the interpreter, where a `+=` could then overwrite its Tensors."""
-    related = code.graph.upstream([code.function]) | code.graph.downstream([code.function])
-    updates = (
-        (other, update)
-        for other in map(code.at, sorted(related, key=lambda each: each.qualified_name))
-        for update in other.nodes(ast.AugAssign)
-        if other.scope is not code.scope or may_follow(code.scope, change, update)
-    )
-    for other, update in updates:
-        if other.likely(update.target).may_be(Kind.TENSOR, Kind.UNKNOWN) and _may_be_item(other, update.target):
-            return code.assume(f"This assumes that nothing else needs what {other.quote(update)} may overwrite.")
+    """Make a fix unsafe that takes a container from the interpreter, where a `+=` could then overwrite its Tensors.
 
-
-def _may_be_item(code: Code, target: ast.expr) -> bool:
-    pending = [target]
-    for value in pending:
-        match value:
-            case ast.Subscript(container) | ast.Call(ast.Attribute(container, "pop" | "get")):
-                if not code.likely(container).is_tensor:
-                    return True
-        given = [each.value for each in origins(code, value) if isinstance(each.statement, ast.Assign | ast.For)]
-        if None in given:  # It was unpacked, or looped over.
-            return True
-        pending += (each for each in given if each and each not in pending)
-    return False
+    Any Tensor of the network may be an item: calls hand it on, and the compiler drops a cast or `* 1` on the way.
+    """
+    network = code.graph.downstream(code.graph.upstream([code.function]))
+    for other in map(code.at, sorted(network, key=lambda each: each.qualified_name)):
+        for update in other.nodes(ast.AugAssign):
+            is_later = other.scope is not code.scope or may_follow(code.scope, change, update)
+            if is_later and other.likely(update.target).may_be(Kind.TENSOR, Kind.UNKNOWN):
+                return code.assume(f"This assumes that nothing else needs what {other.quote(update)} may overwrite.")
 
 
 def require_filled(code: Proof, items: ast.expr) -> None:

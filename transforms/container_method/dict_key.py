@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from msfix.analysis.interpreter import host_function
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler
@@ -12,6 +13,8 @@ from msfix.rule import Pattern, Problem
 
 
 def check(node: ast.expr, code: Survey) -> Iterator[Problem]:
+    if any(isinstance(each, ast.Call) and host_function(code, each) for each in code.scope.ancestors(node)):
+        return  # Python is given the whole call.
     match node:
         case ast.Dict(keys):
             mapping: ast.expr = node

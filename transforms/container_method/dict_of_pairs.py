@@ -26,10 +26,16 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
             fix = partial(from_keys, call, keys, source)
         case _:
             return
-    if is_computed(code, source):
-        message = "Python builds this dict, which fails, or silently zeroes the gradient of its values."
+    message = "Python builds this dict, which fails, or silently zeroes the gradient of its values."
+    if is_computed(code, source) or any(is_computed(code, each) for each in _measured(source)):
         warns = Compiler.ALL if loses_gradient(code, call) else Compiler.V2_0
         yield Problem(call, message, fix, fails=PATTERN.fails, warns=warns)
+    else:  # Old versions fail only where an item of the constant dict meets a Tensor.
+        yield Problem(call, message, fix, fails=Compiler.OLD, certain=False)
+
+
+def _measured(source: ast.expr) -> list[ast.expr]:
+    return [each.value for each in within(source, ast.Attribute) if each.attr == "shape"]
 
 
 def _are_pairs(code: Survey, source: ast.expr) -> bool:

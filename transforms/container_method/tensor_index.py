@@ -36,7 +36,9 @@ def fix(item: ast.Subscript, rewrite: Rewrite) -> None:
     code = rewrite.code
     if not code.require(item.value, Kind.SEQUENCE).items.is_tensor:
         raise Refusal("its items are Python numbers")
-    code.assume(f"This assumes that the items have one shape and dtype, and that {code.quote(item.slice)} has no axis.")
+    if any(each.dtype == "bool_" for each in code.likely(item.slice)):
+        raise Refusal("a Tensor would take its boolean index for a mask")
+    code.assume(f"This assumes that the items have one shape and dtype, and that {code.quote(item.slice)} is one int.")
     rewrite.replace(item.value, "mindspore.ops.stack($items)", items=item.value)
 
 

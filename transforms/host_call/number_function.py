@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from msfix.analysis.control import within
 from msfix.analysis.interpreter import host_function, loses_gradient, numbers_from_tensors
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
@@ -19,7 +20,9 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if number:
         message = f"{code.quote(number)} is known only as the graph runs, so this fails, or silently zeroes gradients."
         warns = Compiler.ALL if builtin in ("abs", "round") or loses_gradient(code, call) else Compiler.V2_0
-        yield Problem(call, message, fails=PATTERN.fails, warns=warns)
+        # The compiler may fold what comes from `ones_like(x)` or the like, which depends on a shape alone.
+        is_folded = any(code.operation(each).endswith("like") for each in within(number, ast.Call))
+        yield Problem(call, message, fails=PATTERN.fails, warns=warns, certain=not is_folded)
 
 
 PATTERN = Pattern(

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.aliases import origins, put_into
+from msfix.analysis.aliases import stored_in
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler, since
@@ -20,7 +20,7 @@ def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
         case ast.Subscript(ast.Name() as container) as item if isinstance(update.op, IN_PLACE):
             if not code.likely(container).are(Kind.SEQUENCE, Kind.DICT):
                 return
-            for value in _stored(code, container):
+            for value in stored_in(code, container):
                 found = code.likely(value).items if code.builtin(code.parent(value)) else code.likely(value)
                 is_plain = found.may_be(Kind.TENSOR) and all(each.type != "Parameter" for each in found)
                 if is_plain and (victim := _victim(code, update, value)):
@@ -39,21 +39,6 @@ def _victim(code: Survey, update: ast.AugAssign, value: ast.expr) -> str:
     if isinstance(maker, ast.ListComp | ast.DictComp) and isinstance(value, ast.Name):
         return "what it was taken from"
     return "what the gradient needs" if spoils_gradient(code, update, value) else ""
-
-
-def _stored(code: Survey, container: ast.Name) -> list[ast.expr]:
-    """What is put into a list or dict, or the sequence that it is a copy of."""
-    stored: list[ast.expr] = []
-    for binding in origins(code, container):
-        match binding.value:
-            case ast.List(items) | ast.Dict(_, items) | ast.BinOp(ast.List(items), ast.Mult()):
-                stored += items
-            case ast.ListComp(item) | ast.DictComp(_, item):
-                stored.append(item)
-            case ast.Call(ast.Name("list"), [original]):
-                stored.append(original)
-        stored += (each for use in code.flow.uses(binding) for each in put_into(code, use))
-    return stored
 
 
 def fix(update: ast.AugAssign, item: ast.Subscript, rewrite: Rewrite) -> None:

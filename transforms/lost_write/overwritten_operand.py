@@ -4,9 +4,11 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from msfix.analysis.aliases import stored_in
+from msfix.analysis.control import choices
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
-from msfix.analysis.writes import calling_reader, lasting_source, local_reader, parameters_behind
+from msfix.analysis.writes import calling_reader, item_reader, lasting_source, local_reader, parameters_behind
 from msfix.compilers import since
 from msfix.graph.calls import readable_arguments
 from msfix.graph.framework import words
@@ -63,6 +65,8 @@ def _held(code: Survey, target: ast.Name) -> Iterator[ast.Name]:
     pending = [each.value or each.statement for each in code.flow.reaching(target)]
     for value in pending:
         for operand in _unchanged(code, value):
+            if operand in pending:
+                continue
             pending.append(operand)
             if isinstance(operand, ast.Name):
                 yield operand
@@ -77,6 +81,16 @@ def _unchanged(code: Survey, value: ast.AST) -> Iterator[ast.expr]:
                     yield one
         case ast.Call():
             yield from _given_back(code, value)
+        case ast.IfExp():
+            yield from choices(value)
+        case ast.Subscript(ast.Name() as container, key) if code.likely(container).are(Kind.SEQUENCE, Kind.DICT):
+            yield from (item for item in stored_in(code, container) if not _has_other_key(code, item, key))
+
+
+def _has_other_key(code: Survey, item: ast.expr, key: ast.expr) -> bool:
+    display = code.parent(item)
+    own = display.keys[display.values.index(item)] if isinstance(display, ast.Dict) else None
+    return isinstance(own, ast.Constant) and isinstance(key, ast.Constant) and own.value != key.value
 
 
 def _given_back(code: Survey, call: ast.Call) -> Iterator[ast.expr]:
@@ -104,6 +118,8 @@ def _other_holder(code: Survey, name: ast.Name, update: ast.AugAssign) -> tuple[
     for parameter in parameters_behind(code, name):
         if caller := calling_reader(code, parameter):
             return f"`{caller.name}` in `{caller.scope.qualified_name}`", True
+        if caller := item_reader(code, parameter):
+            return f"`{caller.name}` in `{caller.scope.qualified_name}`", False
         if not code.graph.references[code.function]:
             return "the caller's Tensor", False
     return "", False

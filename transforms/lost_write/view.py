@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import number, same
 from msfix.analysis.flow import name_of
+from msfix.analysis.parts import axes, overlap
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.analysis.writes import reader_after
@@ -36,27 +36,8 @@ def _sharing(code: Survey, write: ast.Subscript, name: ast.Name, statement: ast.
             continue
         if view in own:
             yield from (each for each in code.flow.reaching(base) if each in code.flow.before(statement, base.id))
-        elif view in code.flow.before(statement, name_of(view)) and set(code.flow.reaching(base)) & set(own):
-            parts = zip(_axes(view.value), _axes(write), strict=False)
-            if all(_lies_in(*pair) or _lies_in(*pair[::-1]) for pair in parts):
-                yield view
-
-
-def _axes(part: ast.expr | None) -> list[ast.expr]:
-    if not isinstance(part, ast.Subscript):
-        return []
-    return part.slice.elts if isinstance(part.slice, ast.Tuple) else [part.slice]
-
-
-def _lies_in(index: ast.expr, other: ast.expr) -> bool:
-    """Whether the places that one index picks on an axis are seen to be among another's."""
-    match index, other:
-        case _, ast.Slice(None, None, None):
-            return True
-        case ast.Constant(int(place)), ast.Slice(lower, upper, None):
-            start, stop = number(lower) if lower else 0, number(upper) if upper else place + 1
-            return start is not None and stop is not None and 0 <= start <= place < stop
-    return same(index, other)
+        elif view in code.flow.before(statement, name_of(view)) and overlap(view.value, write):
+            yield from (view for each in code.flow.reaching(base) if each in own)
 
 
 def _views(code: Code) -> list[tuple[Binding, ast.Name]]:
@@ -70,7 +51,7 @@ def _base(code: Code, value: ast.expr) -> ast.expr | None:
         case ast.Attribute(whole, "T"):
             return whole
         case ast.Subscript(whole) if code.likely(whole).is_tensor:
-            parts = _axes(value)
+            parts = axes(value)
             is_basic = (isinstance(each, ast.Slice | ast.Constant) or code.likely(each).are(Kind.INT) for each in parts)
             return whole if all(is_basic) else None
         case ast.Call(ast.Attribute(owner) as function, operands) if code.operation(value) in _VIEWS:

@@ -1,10 +1,11 @@
 """`2 ** -n` becomes `2.0 ** -n`, because the compiler gives 0 for a negative power of a Python int."""
 
 import ast
+import sys
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.control import end_position, number, position
+from msfix.analysis.control import conditions_around, end_position, names_read, number, position
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
@@ -20,6 +21,9 @@ def check(node: ast.BinOp | ast.Call, code: Survey) -> Iterator[Problem]:
             pass
         case _:
             return
+    is_guarded = not names_read(power).isdisjoint(names_read(conditions_around(code.scope, node)))
+    if abs(number(base) or 0) == 1 or (is_guarded and not isinstance(power, ast.UnaryOp)):
+        return
     if _may_be_negative(code, power) and code.likely(power).are(Kind.INT) and code.likely(base).are(Kind.INT):
         yield Problem(node, "Graph mode silently gives 0 for a negative power of an int.", partial(fix, base, power))
 
@@ -61,7 +65,7 @@ def fix(base: ast.expr, power: ast.expr, rewrite: Rewrite) -> None:
     code = rewrite.code
     if (number(power) or 0) >= 0:
         code.assume(f"The result is now a float even where {code.quote(power)} is not negative.")
-    if (literal := number(base)) is not None:
+    if (literal := number(base)) is not None and abs(literal) <= sys.float_info.max:
         return rewrite.replace(base, float(literal))
     code.require(base, Kind.INT)
     rewrite.replace(base, "float($base)", base=base)
