@@ -12,7 +12,7 @@ from ..graph.scopes import Binding, Function, Scope, last_name
 from .aliases import access_path, stored_in
 from .callees import outside_name
 from .code import Code
-from .control import follows_in_round, names_bound, names_read, position, same
+from .control import follows_in_round, names_bound, names_read, position
 from .flow import name_of, stands_between
 from .holders import holders, sources
 from .parts import are_apart
@@ -108,7 +108,7 @@ def _sees_items(code: Code, use: ast.Name) -> bool:
         case ast.Subscript(whole, _, ast.Store()):
             return whole is not use
         case ast.Call(function, [model]) as call if model is use and code.operation(call):
-            return last_name(function) not in _LAYOUT and not last_name(function).endswith(("_as", "_like"))
+            return code.operation(call) not in _LAYOUT and not last_name(function).endswith(("_as", "_like"))
         case ast.Call() as call if code.builtin(call) == "len":
             return not code.likely(use).is_tensor
     return True
@@ -120,7 +120,11 @@ def _is_apart(code: Code, changed: ast.Name, use: ast.Name) -> bool:
     if not (isinstance(read, ast.Subscript) and read.value is use and code.likely(use).is_tensor):
         return False
     parts = [each.value for each in code.flow.reaching(changed)]
-    return all(isinstance(each, ast.Subscript) and same(each.value, use) and are_apart(each, read) for each in parts)
+    whole = code.flow.reaching(use)
+    return all(
+        isinstance(each, ast.Subscript) and code.flow.reaching(each.value) == whole and are_apart(each, read)
+        for each in parts
+    )
 
 
 def _is_stored_back(code: Code, changed: ast.Name, use: ast.Name) -> bool:

@@ -64,6 +64,8 @@ def fix(call: ast.Call, may_compile: bool, rewrite: Rewrite) -> None:
     are_layers = all(made_by(each) in _LAYER_LISTS for each in code.resolve(items))
     if not are_layers and not found.are(Kind.SEQUENCE, Kind.DICT, Kind.STRING, Kind.TENSOR):
         code.assume(f"This assumes that reversing {code.quote(items)} gives the items that a loop over it gives.")
+    if may_compile and not are_layers and is_computed(code, items):
+        containers.rely_on_no_update(code)
     if (are_layers or (is_plain and may_compile and not found.length)) and code.is_stable(items):
         return _by_index(call, items, rewrite)
     if may_compile:

@@ -34,7 +34,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
 
 
 def copy(call: ast.Call, original: ast.expr, rewrite: Rewrite) -> None:
-    containers.rely_on_no_update(rewrite.code, call)
+    containers.rely_on_no_update(rewrite.code)
     if rewrite.code.require(original, Kind.SEQUENCE, Kind.DICT).are(Kind.SEQUENCE):
         return rewrite.replace(call, "list($items)", items=original)
     if not rewrite.code.builtin(call) and shared_at(rewrite.code, original):

@@ -35,7 +35,9 @@ def check(node: ast.expr, code: Survey) -> Iterator[Problem]:
         is_certain = not (found.basis.claim or code.likely(mapping).basis.claim)
         if is_object(code, each):
             message = f"This version takes no object such as {code.quote(each)} as the key of a dict."
-            yield Problem(each, message, certain=is_certain)
+            # 2.0 lets `get` miss with any key, and takes a member of an Enum of strings.
+            is_rejected = not isinstance(node, ast.Call) and found.are(Kind.NONE, Kind.OBJECT)
+            yield Problem(each, message, certain=is_certain and (is_rejected or Compiler.V1_9 in code.target))
             return
         if Compiler.V1_9 in code.target and found.are(*NUMBERS, Kind.BOOL, Kind.SEQUENCE):
             message = f"On 1.9 the keys of a dict must be strings, and {code.quote(each)} is none."

@@ -27,9 +27,10 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
         case _:
             return
     message = "Python builds this dict, which fails, or silently zeroes the gradient of its values."
-    if is_computed(code, source) or any(is_computed(code, each) for each in _measured(source)):
+    has_tensor = is_computed(code, source)
+    if has_tensor or any(is_computed(code, each) for each in _measured(source)):
         warns = Compiler.ALL if loses_gradient(code, call) else Compiler.V2_0
-        yield Problem(call, message, fix, fails=PATTERN.fails, warns=warns)
+        yield Problem(call, message, fix, fails=PATTERN.fails, warns=warns, certain=has_tensor)
     else:  # Old versions fail only where an item of the constant dict meets a Tensor.
         yield Problem(call, message, fix, fails=Compiler.OLD, certain=False)
 

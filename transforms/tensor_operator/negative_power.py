@@ -21,8 +21,7 @@ def check(node: ast.BinOp | ast.Call, code: Survey) -> Iterator[Problem]:
             pass
         case _:
             return
-    is_guarded = not names_read(power).isdisjoint(names_read(conditions_around(code.scope, node)))
-    if abs(number(base) or 0) == 1 or (is_guarded and not isinstance(power, ast.UnaryOp)):
+    if abs(number(base) or 0) == 1:
         return
     if _may_be_negative(code, power) and code.likely(power).are(Kind.INT) and code.likely(base).are(Kind.INT):
         yield Problem(node, "Graph mode silently gives 0 for a negative power of an int.", partial(fix, base, power))
@@ -50,7 +49,10 @@ def _samples(code: Survey, node: ast.expr) -> list[int]:
             loops = [code.scope.clause_binding(node), *(each.statement for each in code.flow.reaching(node))]
             match next(filter(None, loops), None):
                 case ast.For(_, source) | ast.comprehension(_, source):
-                    return _ends(code, source)
+                    ends = _ends(code, source)
+                    # A test of the counter, as in `if i > 0`, is taken to leave out a first round of 0.
+                    is_tested = node.id in names_read(conditions_around(code.scope, node))
+                    return [each or int(is_tested) for each in ends]
     return [each for each in code.likely(node).constants if isinstance(each, int)]
 
 
