@@ -54,6 +54,13 @@ class Tracer:
                 found.append(Origin(self._merged(referent)))
         return list(dict.fromkeys(found))
 
+    def _traced_together(self, origins: Iterable[Origin]) -> list[Origin]:
+        """Like `traced`, where only some are sure. Many tables or overrides give the same things, each traced once."""
+        distinct = dict.fromkeys(origins)
+        sure = self.traced(referent for referent, is_sure in distinct if is_sure)
+        others = self.traced(referent for referent, is_sure in distinct if not is_sure)
+        return list(dict.fromkeys(sure + _weakened(others, False))) if others else sure
+
     def _merged(self, referent: Referent) -> Referent:
         """One referent for all plain data. A helper that every model calls is given too much of it to list."""
         if isinstance(referent, Expression):
@@ -66,7 +73,7 @@ class Tracer:
     def _behind(self, scope: Scope, node: ast.AST) -> list[Origin]:
         match node:
             case ast.arg(name) if isinstance(scope, Function):
-                return list(dict.fromkeys(self._arguments(scope, name)))
+                return self._traced_together(self._arguments(scope, name))
             case ast.Attribute(owner, name):
                 return self._attributes(owner, name, scope)
             case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")) if items := self._items(table, scope):
@@ -95,8 +102,8 @@ class Tracer:
                 match passed.referent:
                     case Expression(ast.arg(outer), Function() as caller):
                         pending.append((caller, outer, passed.is_sure))
-                    case referent:
-                        yield from _weakened(self.traced([referent]), passed.is_sure)
+                    case _:
+                        yield passed
 
     @remembered
     def _passed(self, function: Function, name: str, is_sure: bool) -> list[Origin]:
@@ -121,12 +128,13 @@ class Tracer:
         return _weakened(map(Origin, referents), self.is_sure(node, referents))
 
     def _attributes(self, owner: ast.expr, name: str, scope: Scope) -> list[Origin]:
-        found: list[Origin] = []
         unread = (each for each in self.names.referents(owner, scope) if isinstance(each, Expression))
-        for origin in self.traced(unread):
-            if class_of(origin.referent) or isinstance(origin.referent, Module):
-                found += _weakened(self.traced(self.names.attribute(origin.referent, name)), origin.is_sure)
-        return list(dict.fromkeys(found))
+        return self._traced_together(
+            Origin(attribute, is_sure)
+            for holder, is_sure in self.traced(unread)
+            if class_of(holder) or isinstance(holder, Module)
+            for attribute in self.names.attribute(holder, name)
+        )
 
     def _items(self, container: ast.expr, scope: Scope) -> list[Origin]:
         """What a container holds. Of a pair or a wrapped table, such as `enumerate(steps)`, all that is within."""
@@ -135,9 +143,10 @@ class Tracer:
                 return [item for each in inner for item in self._items(each, scope)]
             case ast.Call(ast.Attribute(inner, "values" | "items")) | ast.Subscript(inner, ast.Slice()):
                 return self._items(inner, scope)
-        found: list[Origin] = []
-        for table, is_sure in self.origins(container, scope):
-            found += _weakened(self.traced(self.names.contents(table)), is_sure)
+        tables = self.origins(container, scope)
+        held = (Origin(item, is_sure) for table, is_sure in tables for item in self.names.contents(table))
+        found = self._traced_together(held)
+        for table, _ in tables:
             if isinstance(table, Instance) and table.call and self._is_mapping(table.maker):
                 found += (item for each in table.call.args for item in self._items_in(table.scope, each))
         return list(dict.fromkeys(found))
@@ -152,8 +161,7 @@ class Tracer:
 
     def _results(self, call: ast.Call, scope: Scope) -> Iterator[Origin]:
         """What a call of the project's function returns. A parameter stands for this call's argument, and no other."""
-        # Overrides often return the same things, which are traced once: with whether each is a callee's only result.
-        others: dict[tuple[Referent, bool], None] = {}
+        others: list[Origin] = []
         for callee in self.names.referents(call.func, scope):
             if not isinstance(callee, Function):
                 continue
@@ -166,9 +174,8 @@ class Tracer:
                     enclosed = self._enclosed(result, readable_arguments(self.names, call, scope, callee), scope)
                     yield from _weakened([Origin(result), *enclosed], len(results) == 1)
                 else:
-                    others[result, len(results) == 1] = None
-        for is_sure in (True, False):
-            yield from _weakened(self.traced(result for result, is_only in others if is_only is is_sure), is_sure)
+                    others.append(Origin(result, len(results) == 1))
+        yield from self._traced_together(others)
 
     def _enclosed(self, closure: Function, given: dict[str, ast.expr], scope: Scope) -> Iterator[Origin]:
         """The functions that a wrapper was given, and that its inner function uses."""
