@@ -6,7 +6,7 @@ from functools import partial
 
 from msfix.analysis.callees import activations, outside_name
 from msfix.analysis.code import Code
-from msfix.analysis.control import choices, follows_in_round
+from msfix.analysis.control import choices, follows_in_round, same
 from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler, since
@@ -77,7 +77,7 @@ def _is_fed_back(code: Code, use: ast.expr) -> bool:
     """Whether a Tensor is handed to what made it. The compiler keeps no copy of it for that second call."""
     second = code.parent(use)
     firsts = (each.value for each in code.flow.reaching(use) if isinstance(each.value, ast.Call))
-    return isinstance(second, ast.Call) and any(ast.dump(each.func) == ast.dump(second.func) for each in firsts)
+    return isinstance(second, ast.Call) and any(same(each.func, second.func) for each in firsts)
 
 
 def _is_factor(code: Code, use: ast.expr) -> bool:

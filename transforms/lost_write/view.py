@@ -36,8 +36,10 @@ def _sharing(code: Survey, write: ast.Subscript, name: ast.Name, statement: ast.
             continue
         if view in own:
             yield from (each for each in code.flow.reaching(base) if each in code.flow.before(statement, base.id))
-        elif view in code.flow.before(statement, name_of(view)) and overlap(view.value, write):
-            yield from (view for each in code.flow.reaching(base) if each in own)
+        elif view in code.flow.before(statement, name_of(view)):
+            is_own_view = any(each in own for each in code.flow.reaching(base))
+            if is_own_view and overlap(view.value, write):
+                yield view
 
 
 def _views(code: Code) -> list[tuple[Binding, ast.Name]]:
