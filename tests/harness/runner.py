@@ -56,8 +56,11 @@ def forget_modules(folder):
 
 
 def answer(folder, reply):
-    with open(os.path.join(folder, "answer.json"), "w") as file:
+    """The answer appears whole or not at all: after a failed compile, 2.0 may crash at any moment."""
+    draft = os.path.join(folder, "answer.draft")
+    with open(draft, "w") as file:
         json.dump(reply, file, default=repr)
+    os.replace(draft, os.path.join(folder, "answer.json"))
 
 
 def run(folder, mode, seconds):
