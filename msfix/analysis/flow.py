@@ -237,16 +237,16 @@ class Flow:
         loop = next((loop for loop in loops_around(scope, statement) if scope.contains(loop, use)), None)
         # A later round finds the value only if it does not bind the name afresh before it reads.
         return loop is not None and not all(
-            each and scope.contains(loop, each.node) and _stands_before(each, use) for each in self._seen_by(use)
+            each and scope.contains(loop, each.node) and stands_before(each, use) for each in self._seen_by(use)
         )
 
 
 def stands_between(first: ast.AST, binding: Binding, second: ast.AST) -> bool:
     """Whether a binding is made anew between two places, so that what it held at the first is an earlier round's."""
-    return end_position(first) <= position(binding.node) and _stands_before(binding, second)
+    return end_position(first) <= position(binding.node) and stands_before(binding, second)
 
 
-def _stands_before(binding: Binding, use: ast.AST) -> bool:
+def stands_before(binding: Binding, use: ast.AST) -> bool:
     is_loop = isinstance(binding.statement, ast.For)
     return end_position(binding.node if is_loop else binding.statement) <= position(use)
 

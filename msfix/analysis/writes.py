@@ -9,7 +9,7 @@ from .. import catalog
 from ..graph.calls import readable_arguments
 from ..graph.framework import words
 from ..graph.scopes import Binding, Function, Scope, last_name
-from .aliases import access_path, stored_in
+from .aliases import access_path
 from .callees import outside_name
 from .code import Code
 from .control import follows_in_round, names_bound, names_read, position
@@ -26,6 +26,9 @@ class Reader(NamedTuple):
 
     name: str
     scope: Scope
+
+    def as_seen_from(self, code: Code) -> str:
+        return f"`{self.name}`" if self.scope is code.scope else f"`{self.name}` in `{self.scope.qualified_name}`"
 
 
 def changed_variable(code: Code, node: ast.AST) -> ast.Name | None:
@@ -95,13 +98,14 @@ def local_reader(code: Code, name: ast.Name, statement: ast.stmt) -> str:
 def reader_after(code: Code, name: ast.Name, statement: ast.stmt, sharing: Iterable[Binding]) -> str:
     """One of some variables that is read after a statement has changed `name`, and is not given the result."""
     others = [each for each in sharing if name_of(each) != name.id]
-    reads = (use for use in code.flow.reads_after(statement, others) if _sees_items(code, use))
+    reads = (use for use in code.flow.reads_after(statement, others) if sees_items(code, use))
     return next(
         (use.id for use in reads if not _is_stored_back(code, name, use) and not _is_apart(code, name, use)), ""
     )
 
 
-def _sees_items(code: Code, use: ast.Name) -> bool:
+def sees_items(code: Code, use: ast.Name) -> bool:
+    """Whether a read looks at more than the shape and dtype."""
     match code.parent(use):
         case ast.Attribute(_, name):
             return name not in _LAYOUT and not name.startswith("new_")
@@ -148,10 +152,12 @@ def calling_reader(code: Code, parameter: str) -> Reader | None:
     """A variable of graph code that is passed for a parameter, at any remove, and read after the call."""
     pending = [(code.function, parameter)]
     for function, name in pending:
-        for caller, call, argument, statement in _passed(code, function, name):
+        for caller, call, statement in calls_of(code, function):
+            argument = readable_arguments(code.names, call, caller.scope, function).get(name)
             if not isinstance(argument, ast.Name):
                 continue
-            is_read = _is_read_after_call(caller, argument, call, statement)
+            reads = reads_after_call(caller, argument.id, caller.flow.reaching(argument), call, statement)
+            is_read = any(sees_items(caller, use) for use in reads)
             if reader := argument.id if is_read else local_reader(caller, argument, statement):
                 return Reader(reader, caller.scope)
             behind = ((caller.function, each) for each in parameters_behind(caller, argument))
@@ -159,42 +165,27 @@ def calling_reader(code: Code, parameter: str) -> Reader | None:
     return None
 
 
-def item_reader(code: Code, parameter: str) -> Reader | None:
-    """A variable that is read after the call, and was put into the list or dict whose item is passed."""
-    for caller, call, argument, statement in _passed(code, code.function, parameter):
-        pending = [argument.value] if isinstance(argument, ast.Subscript) else []
-        for container in pending:
-            if isinstance(container, ast.Name) and caller.likely(container).are(Kind.SEQUENCE, Kind.DICT):
-                items = [each for each in stored_in(caller, container) if each not in pending]
-                pending += items
-                for item in (each for each in items if isinstance(each, ast.Name) and caller.likely(each).is_tensor):
-                    if _is_read_after_call(caller, item, call, statement):
-                        return Reader(item.id, caller.scope)
-    return None
-
-
-def _is_read_after_call(code: Code, variable: ast.Name, call: ast.Call, statement: ast.stmt) -> bool:
-    return any(_sees_items(code, use) for use in _reads_after_call(code, variable, call, statement))
-
-
-def _reads_after_call(code: Code, variable: ast.Name, call: ast.Call, statement: ast.stmt) -> Iterator[ast.Name]:
-    for use in code.flow.reads.get(variable.id, ()):
+def reads_after_call(
+    code: Code, name: str, bindings: list[Binding], call: ast.Call, statement: ast.stmt
+) -> Iterator[ast.Name]:
+    """The reads that may see what a variable held when a call had run."""
+    for use in code.flow.reads.get(name, ()):
         if code.scope.statement_of(use) is statement and not code.scope.contains(call, use):
             # The `x` of `x + f(x)` stands first, but is used last.
             is_waiting = isinstance(parent := code.parent(use), ast.BinOp) and code.scope.contains(parent, call)
             if is_waiting or follows_in_round(code.scope, call, use):
                 yield use
-    if not (isinstance(statement, ast.Assign) and variable.id in names_bound(statement)):
-        yield from code.flow.reads_after(statement, code.flow.reaching(variable))
+    if not (isinstance(statement, ast.Assign) and name in names_bound(statement)):
+        yield from code.flow.reads_after(statement, bindings)
 
 
-def _passed(code: Code, function: Function, parameter: str) -> Iterator[tuple[Code, ast.Call, ast.expr, ast.stmt]]:
+def calls_of(code: Code, function: Function) -> Iterator[tuple[Code, ast.Call, ast.stmt]]:
+    """The calls of a function in graph code."""
     for node, scope in code.graph.references.get(function, ()):
         caller = code.at(scope)
         call = caller.call_of(node) if isinstance(node, ast.expr) else None
-        argument = readable_arguments(code.names, call, scope, function).get(parameter) if call else None
-        if call and argument and (statement := scope.statement_of(argument)):
-            yield caller, call, argument, statement
+        if call and (statement := scope.statement_of(call)):
+            yield caller, call, statement
 
 
 def lasting_source(code: Code, name: ast.Name) -> ast.expr | None:

@@ -5,6 +5,7 @@ from msfix.rule import Rule
 from . import (
     alias,
     argument,
+    contained,
     copy_into_constant,
     global_variable,
     ignored_method,
@@ -12,6 +13,7 @@ from . import (
     overwritten_item,
     overwritten_operand,
     overwritten_result,
+    overwritten_twin,
     stored_value,
     view,
 )
@@ -22,12 +24,13 @@ RULE = Rule(
     explanation="The compiler treats lists, dicts and Tensors as values. A change through one name makes a new value "
     "for that name alone: no other name sees it, nor does the caller or the next call. `list.remove`, `list.sort`, "
     "`dict.setdefault` and `dict.popitem` change nothing at all. From 2.8 on `+=` does the opposite, and overwrites a "
-    "Tensor that other names still hold, or that the gradient needs.",
+    "Tensor that other names still hold, that an equal calculation gives too, or that the gradient needs.",
     symptom="Nothing. The result is silently wrong.",
     patterns=(
         alias.PATTERN,
         view.PATTERN,
         argument.PATTERN,
+        contained.PATTERN,
         stored_value.PATTERN,
         global_variable.PATTERN,
         ignored_method.PATTERN,
@@ -36,6 +39,7 @@ RULE = Rule(
         overwritten_item.PATTERN,
         overwritten_constant.PATTERN,
         overwritten_result.PATTERN,
+        overwritten_twin.PATTERN,
     ),
     order=45,
 )

@@ -1,4 +1,4 @@
-"""`a += b`, where `a` starts as a constant of the graph. From 2.8 on, the next call starts from the sum."""
+"""`a += b`, where `a` starts as a constant of the graph. From 2.8 on, a later sum starts from the result."""
 
 import ast
 from collections.abc import Iterator
@@ -14,13 +14,15 @@ from msfix.rule import Pattern, Problem
 
 from .overwritten_operand import IN_PLACE, fix
 
-_FILLERS = words("zeros ones full zeroslike oneslike fulllike")
+# Under a gradient, all of these that have one shape and value are one Tensor.
+_FILLERS = words("zeros ones full")
+_LIKE_FILLERS = words("zeroslike oneslike fulllike")
 
 
 def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
     target = update.target
     if isinstance(target, ast.Name) and isinstance(update.op, IN_PLACE) and _may_be_constant(code, target, set()):
-        message = f"In graph mode this changes `{target.id}` in place, and the next call may start from the result."
+        message = f"In graph mode this changes `{target.id}` in place, and a later sum may start from the result."
         yield Problem(update, message, partial(fix, update, target))
 
 
@@ -34,6 +36,8 @@ def _may_be_constant(code: Survey, value: ast.expr, seen: set[ast.expr]) -> bool
     if makes_tensor(code, value):
         return not is_computed(code, value)
     if code.operation(value) in _FILLERS:
+        return True
+    if code.operation(value) in _LIKE_FILLERS:
         # These are made anew in each call, unless a Tensor condition hands them on.
         forks: list[ast.If | ast.IfExp | ast.While] = code.nodes(ast.If, ast.IfExp, ast.While)
         return any(code.is_tensor_test(each.test) for each in forks)

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.aliases import stored_in
+from msfix.analysis.identity import Identity
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
 from msfix.compilers import Compiler, since
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
-from .overwritten_operand import IN_PLACE
+from .overwritten_operand import IN_PLACE, as_parameter
 from .overwritten_result import spoils_gradient
+from .overwritten_twin import twin_of
 
 
 def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
@@ -20,17 +22,27 @@ def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
         case ast.Subscript(ast.Name() as container) as item if isinstance(update.op, IN_PLACE):
             if not code.likely(container).are(Kind.SEQUENCE, Kind.DICT):
                 return
-            for value in stored_in(code, container):
-                found = code.likely(value).items if code.builtin(code.parent(value)) else code.likely(value)
-                is_plain = found.may_be(Kind.TENSOR) and all(each.type != "Parameter" for each in found)
-                if is_plain and (victim := _victim(code, update, value)):
-                    message = f"In graph mode this changes the item in place, and so may overwrite {victim} too."
-                    yield Problem(update, message, partial(fix, update, item))
-                    return
+            tensor = Identity.of(code, item, is_compiled=True)
+            if parameter := as_parameter(tensor):
+                message = f"In graph mode this changes the Parameter {parameter}, which PyNative mode leaves alone."
+                yield Problem(update, message, partial(_spare_parameter, update, item, parameter))
+            elif victim := next(_victims(code, update, container, tensor), ""):
+                message = f"In graph mode this changes the item in place, and so may overwrite {victim} too."
+                yield Problem(update, message, partial(fix, update, item))
+
+
+def _victims(code: Survey, update: ast.AugAssign, container: ast.Name, tensor: Identity) -> Iterator[str]:
+    """Words for what else needs the item."""
+    for value in stored_in(code, container):
+        found = code.likely(value).items if code.builtin(code.parent(value)) else code.likely(value)
+        is_plain = found.may_be(Kind.TENSOR) and all(each.type != "Parameter" for each in found)
+        if is_plain and (victim := _victim(code, update, value)):
+            yield victim
+    if reader := tensor.reader_after(update, [container.id]):
+        yield reader.as_seen_from(code)
 
 
 def _victim(code: Survey, update: ast.AugAssign, value: ast.expr) -> str:
-    """Words for what else needs the Tensor that was stored."""
     if code.flow.reads_after(update, code.flow.reaching(value)):
         return code.quote(value)
     maker = code.parent(value)
@@ -38,7 +50,12 @@ def _victim(code: Survey, update: ast.AugAssign, value: ast.expr) -> str:
         return "the other items"
     if isinstance(maker, ast.ListComp | ast.DictComp) and isinstance(value, ast.Name):
         return "what it was taken from"
-    return "what the gradient needs" if spoils_gradient(code, update, value) else ""
+    return "what the gradient needs" if spoils_gradient(code, update, value) else twin_of(code, value, update)
+
+
+def _spare_parameter(update: ast.AugAssign, item: ast.Subscript, parameter: str, rewrite: Rewrite) -> None:
+    rewrite.code.assume(f"This assumes that {parameter} is not meant to change.")
+    fix(update, item, rewrite)
 
 
 def fix(update: ast.AugAssign, item: ast.Subscript, rewrite: Rewrite) -> None:
