@@ -45,7 +45,7 @@ class Callees:
         self.arguments = cache(self._arguments)
         self.is_called = cache(self._is_called)
         self.untraced_store = cache(self._untraced_store)
-        self._bound_calls = cache(self._bind_calls)
+        self.bound_calls = cache(self._bind_calls)
         self._behind = cache(self._find_behind)
 
     def _of(self, callable: ast.expr, scope: Scope) -> list[Referent]:
@@ -168,7 +168,7 @@ class Callees:
 
     def _arguments(self, parameter: ast.arg, function: Function) -> tuple[list[Expression], bool]:
         """What the calls in sight give to a parameter, and whether there can be no others."""
-        given, calls = [], self._bound_calls(function)
+        given, calls = [], self.bound_calls(function)
         is_complete = self.has_all_callers(function) and len(calls) == len(self.graph.callers.of(function))
         for (call, scope), bound in calls:
             if parameter.arg in bound:

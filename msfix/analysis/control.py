@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..graph.scopes import DEFINITIONS, N, Scope, blocks, walk
+from ..graph.scopes import DEFINITIONS, Binding, N, Scope, blocks, walk
 
 Loop = ast.For | ast.While
 
@@ -61,6 +61,11 @@ def loops_around(scope: Scope, node: ast.AST) -> list[Loop]:
         for inner, around in _steps(scope, node)
         if isinstance(around, Loop) and (inner in around.body or inner is getattr(around, "test", None))
     ]
+
+
+def is_in_loop_without(scope: Scope, node: ast.AST, bindings: Sequence[Binding]) -> bool:
+    """Whether a loop repeats a node, and makes none of some bindings anew."""
+    return any(not any(scope.contains(loop, each.node) for each in bindings) for loop in loops_around(scope, node))
 
 
 def conditions_around(scope: Scope, node: ast.AST) -> Iterator[ast.expr]:

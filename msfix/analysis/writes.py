@@ -12,13 +12,13 @@ from ..graph.scopes import Binding, Function, Scope, last_name
 from .aliases import access_path
 from .callees import outside_name
 from .code import Code
-from .control import follows_in_round, names_bound, names_read, position
+from .control import follows_in_round, is_in_loop_without, names_bound, names_read, position, within
 from .flow import name_of, stands_between
 from .holders import holders, sources
 from .parts import are_apart
 from .values import Kind
 
-_LAYOUT = words("shape dtype ndim dim size numel")
+_LAYOUT = words("shape dtype ndim dim rank size numel")
 
 
 class Reader(NamedTuple):
@@ -26,6 +26,8 @@ class Reader(NamedTuple):
 
     name: str
     scope: Scope
+    # False where only the next round's call reads it, which may not look at the change.
+    is_seen: bool = True
 
     def as_seen_from(self, code: Code) -> str:
         return f"`{self.name}`" if self.scope is code.scope else f"`{self.name}` in `{self.scope.qualified_name}`"
@@ -45,6 +47,14 @@ def is_in_place(code: Code, node: ast.AST) -> bool:
         return bool(changed)
     found = code.likely(changed)
     return found.is_a("list") if isinstance(node, ast.AugAssign) else found.may_be(Kind.SEQUENCE, Kind.DICT)
+
+
+def changed_container(code: Code, node: ast.AST) -> ast.expr | None:
+    """The list or dict that such a node may change, whatever it is reached through."""
+    changed = _changed(node)
+    if isinstance(node, ast.AugAssign) and code.likely(node.target).may_be(Kind.SEQUENCE):
+        return node.target if not code.likely(node.target).is_a("tuple") else None
+    return changed if changed and code.likely(changed).may_be(Kind.SEQUENCE, Kind.DICT, Kind.UNKNOWN) else None
 
 
 def written_tensor(code: Code, node: ast.AST) -> ast.expr | None:
@@ -112,7 +122,8 @@ def sees_items(code: Code, use: ast.Name) -> bool:
         case ast.Subscript(whole, _, ast.Store()):
             return whole is not use
         case ast.Call(function, [model]) as call if model is use and code.operation(call):
-            return code.operation(call) not in _LAYOUT and not last_name(function).endswith(("_as", "_like"))
+            name = code.operation(call)
+            return name not in _LAYOUT and not name.endswith("like") and not last_name(function).endswith("_as")
         case ast.Call() as call if code.builtin(call) == "len":
             return not code.likely(use).is_tensor
     return True
@@ -124,9 +135,9 @@ def _is_apart(code: Code, changed: ast.Name, use: ast.Name) -> bool:
     if not (isinstance(read, ast.Subscript) and read.value is use and code.likely(use).is_tensor):
         return False
     parts = [each.value for each in code.flow.reaching(changed)]
-    whole = code.flow.reaching(use)
+    whole = set(code.flow.reaching(use))
     return all(
-        isinstance(each, ast.Subscript) and code.flow.reaching(each.value) == whole and are_apart(each, read)
+        isinstance(each, ast.Subscript) and whole.intersection(code.flow.reaching(each.value)) and are_apart(each, read)
         for each in parts
     )
 
@@ -156,13 +167,22 @@ def calling_reader(code: Code, parameter: str) -> Reader | None:
             argument = readable_arguments(code.names, call, caller.scope, function).get(name)
             if not isinstance(argument, ast.Name):
                 continue
-            reads = reads_after_call(caller, argument.id, caller.flow.reaching(argument), call, statement)
+            bindings = caller.flow.reaching(argument)
+            reads = reads_after_call(caller, argument.id, bindings, call, statement)
             is_read = any(sees_items(caller, use) for use in reads)
             if reader := argument.id if is_read else local_reader(caller, argument, statement):
                 return Reader(reader, caller.scope)
+            if bindings and is_in_loop_without(caller.scope, call, bindings):
+                return Reader(argument.id, caller.scope, is_seen=False)
             behind = ((caller.function, each) for each in parameters_behind(caller, argument))
             pending += (each for each in behind if each not in pending)
     return None
+
+
+def is_kept_by_python(code: Code, name: str) -> bool:
+    """Whether a variable may hold a copy that the interpreter makes, and shares as Python does."""
+    values = [each.value for each in code.scope.bindings.get(name, ()) if each.value]
+    return any(last_name(call.func) in ("dict", "copy", "reversed") for call in within(values, ast.Call))
 
 
 def reads_after_call(
@@ -181,11 +201,10 @@ def reads_after_call(
 
 def calls_of(code: Code, function: Function) -> Iterator[tuple[Code, ast.Call, ast.stmt]]:
     """The calls of a function in graph code."""
-    for node, scope in code.graph.references.get(function, ()):
-        caller = code.at(scope)
-        call = caller.call_of(node) if isinstance(node, ast.expr) else None
-        if call and (statement := scope.statement_of(call)):
-            yield caller, call, statement
+    named = ((code.at(scope).call_of(node), scope) for node, scope in code.graph.references.get(function, ()))
+    for call, scope in dict.fromkeys([*named, *(each for each, _ in code.facts.callees.bound_calls(function))]):
+        if call and scope in code.graph and (statement := scope.statement_of(call)):
+            yield code.at(scope), call, statement
 
 
 def lasting_source(code: Code, name: ast.Name) -> ast.expr | None:

@@ -37,23 +37,6 @@ def require_fixed_length(code: Proof, change: ast.expr) -> None:
         raise Refusal("the container's length would depend on a Tensor")
 
 
-def rely_on_no_update(code: Proof) -> None:
-    """Make a fix unsafe that takes a container from the interpreter, where a `+=` could then overwrite its Tensors.
-
-    Any Tensor of the network may be an item: calls hand it on, and the compiler drops a cast or `* 1` on the way.
-    A container that a Cell returns may go to any other, as in a SequentialCell.
-    """
-    callers = code.graph.upstream([code.function])
-    results = (code.facts.result(each) for each in callers if each in code.graph.entries.functions)
-    may_leave = any(each.may_be(Kind.SEQUENCE, Kind.DICT, Kind.OBJECT, Kind.UNKNOWN) for each in results)
-    network = code.graph.references if may_leave else code.graph.downstream(callers)
-    nearest_first = sorted(network, key=lambda each: (each not in callers, each.qualified_name))
-    for other in map(code.at, nearest_first):
-        for update in other.nodes(ast.AugAssign):
-            if other.likely(update.target).may_be(Kind.TENSOR, Kind.UNKNOWN):
-                return code.assume(f"This assumes that nothing else needs what {other.quote(update)} may overwrite.")
-
-
 def require_filled(code: Proof, items: ast.expr) -> None:
     """Make a fix that slices a sequence unsafe where that may be empty."""
     is_shape = isinstance(items, ast.Attribute) and items.attr == "shape" and code.proved(items.value).rank

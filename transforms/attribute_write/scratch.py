@@ -7,15 +7,18 @@ from functools import partial
 from msfix.analysis import interpreter
 from msfix.analysis.code import Code
 from msfix.analysis.control import within
+from msfix.analysis.proof import Proof
 from msfix.analysis.survey import Survey
+from msfix.analysis.values import Kind
 from msfix.analysis.writes import is_changing_method
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import Function
+from msfix.rewrite import takeover
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
-from .attributes import MESSAGES, Written, is_scratch, written
+from .attributes import MESSAGES, Written, is_scratch, reads_elsewhere, written
 from .variables import require_no_other_reader, use_variable
 
 
@@ -42,6 +45,7 @@ def make_local(attribute: Written, rewrite: Rewrite) -> None:
 def read_local(attribute: Written, rewrite: Rewrite) -> None:
     """The attribute is still set, for whoever looks at it later."""
     name = use_variable(attribute, rewrite)
+    _rely_on_plain_use(rewrite.code, attribute)
     for store in attribute.stores:
         # An attribute may have another type on each side, and a variable may not.
         for test in rewrite.code.tensor_tests_around(store):
@@ -58,6 +62,14 @@ def read_local(attribute: Written, rewrite: Rewrite) -> None:
         statement = rewrite.code.scope.statement_of(read)
         if isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr) and _is_changed(rewrite.code, read):
             rewrite.insert_after(statement, "$store = $name", store=attribute.stores[0], name=name)
+
+
+def _rely_on_plain_use(code: Proof, attribute: Written) -> None:
+    if all(code.likely(read).are(Kind.TENSOR, Kind.NONE) for read in attribute.reads):
+        return takeover.rely_on_plain_tensors(code)
+    takeover.rely_on_plain_container(code)
+    for reader in (each.scope for each in reads_elsewhere(code, attribute) if each.scope in code.graph):
+        code.assume(f"This assumes that `{reader.qualified_name}` still compiles, which reads it back too.")
 
 
 def _is_changed(code: Code, read: ast.Attribute) -> bool:

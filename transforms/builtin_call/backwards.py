@@ -14,7 +14,7 @@ from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.referents import made_by
-from msfix.rewrite import containers
+from msfix.rewrite import containers, takeover
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
@@ -65,7 +65,10 @@ def fix(call: ast.Call, may_compile: bool, rewrite: Rewrite) -> None:
     if not are_layers and not found.are(Kind.SEQUENCE, Kind.DICT, Kind.STRING, Kind.TENSOR):
         code.assume(f"This assumes that reversing {code.quote(items)} gives the items that a loop over it gives.")
     if may_compile and not are_layers and is_computed(code, items):
-        containers.rely_on_no_update(code)
+        if isinstance(user, ast.For) and code.likely(items).items.are(Kind.TENSOR):
+            takeover.rely_on_plain_tensors(code)
+        else:
+            takeover.rely_on_plain_container(code)
     if (are_layers or (is_plain and may_compile and not found.length)) and code.is_stable(items):
         return _by_index(call, items, rewrite)
     if may_compile:

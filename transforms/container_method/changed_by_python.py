@@ -16,7 +16,7 @@ from msfix.analysis.writes import changed_variable, is_done_by_python
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
 from msfix.graph.scopes import assignments
-from msfix.rewrite import containers
+from msfix.rewrite import containers, takeover
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
@@ -56,7 +56,7 @@ def _is_used_later(code: Survey, call: ast.Call, name: ast.Name) -> bool:
 def fix(call: ast.Call, items: ast.expr, method: str, rewrite: Rewrite) -> None:
     code, statement = rewrite.code, rewrite.code.parent(call)
     containers.require_replaceable(code, items)
-    containers.rely_on_no_update(code)
+    takeover.rely_on_plain_container(code)
     if not code.require(items, Kind.SEQUENCE).is_a("list"):
         raise Refusal(f"{code.quote(items)} may be no plain list")
     if any(isinstance(each, ast.Starred) for each in call.args) or within(call, ast.NamedExpr):

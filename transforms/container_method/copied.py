@@ -12,7 +12,7 @@ from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
-from msfix.rewrite import containers
+from msfix.rewrite import takeover
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
@@ -34,7 +34,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
 
 
 def copy(call: ast.Call, original: ast.expr, rewrite: Rewrite) -> None:
-    containers.rely_on_no_update(rewrite.code)
+    takeover.rely_on_plain_container(rewrite.code)
     if rewrite.code.require(original, Kind.SEQUENCE, Kind.DICT).are(Kind.SEQUENCE):
         return rewrite.replace(call, "list($items)", items=original)
     if not rewrite.code.builtin(call) and shared_at(rewrite.code, original):

@@ -8,7 +8,7 @@ from msfix.analysis.control import names_read, within
 from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.survey import Survey
 from msfix.compilers import Compiler
-from msfix.rewrite import containers
+from msfix.rewrite import takeover
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
@@ -40,7 +40,7 @@ def _is_iterated(code: Survey, call: ast.Call) -> bool:
 
 
 def fix(call: ast.Call, rewrite: Rewrite) -> None:
-    containers.rely_on_no_update(rewrite.code)
+    takeover.rely_on_plain_container(rewrite.code)
     pairs = ((rewrite.string(each.arg) if each.arg else None, each.value) for each in call.keywords)
     rewrite.replace(call, rewrite.mapping(pairs))
 
