@@ -5,6 +5,7 @@ from msfix.rule import Rule
 from . import (
     alias,
     argument,
+    closure,
     contained,
     copy_into_constant,
     global_variable,
@@ -30,6 +31,7 @@ RULE = Rule(
         alias.PATTERN,
         view.PATTERN,
         argument.PATTERN,
+        closure.PATTERN,
         contained.PATTERN,
         stored_value.PATTERN,
         global_variable.PATTERN,

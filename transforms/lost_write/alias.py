@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.analysis.writes import changed_variable, is_done_by_python, is_in_place, local_reader
+from msfix.analysis.writes import changed_variable, is_done_by_python, is_in_place, is_kept_by_python, local_reader
 from msfix.rule import Pattern, Problem
 
 
@@ -15,6 +15,7 @@ def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
         message = f"`{name.id}` and `{reader}` are separate copies in graph mode, so `{reader}` misses this change."
         advice = f"Write through `{reader}` itself, or take `{reader}` from `{name.id}` after the change."
         may_show = is_done_by_python(write) and _is_returned(code, reader)
+        may_show |= any(is_kept_by_python(code, each) for each in (name.id, reader))
         yield Problem(write, message, advice=advice, certain=code.likely(name).is_known and not may_show)
 
 

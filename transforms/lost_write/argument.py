@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.analysis.writes import calling_reader, changed_variable, is_in_place, parameters_behind
+from msfix.analysis.writes import calling_reader, changed_variable, is_in_place, is_kept_by_python, parameters_behind
 from msfix.rule import Pattern, Problem
 
 
@@ -19,7 +19,8 @@ def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
             advice = f"Return `{parameter}`, and assign the result in the caller."
             found = code.likely(name)
             is_certain = found.is_known and not any(each.type == "Parameter" for each in found)
-            yield Problem(write, message, advice=advice, certain=is_certain and not found.basis.claim)
+            is_missed = reader.is_seen and not is_kept_by_python(code.at(reader.scope), reader.name)
+            yield Problem(write, message, advice=advice, certain=is_certain and is_missed and not found.basis.claim)
 
 
 PATTERN = Pattern(

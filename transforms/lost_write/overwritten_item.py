@@ -26,20 +26,26 @@ def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
             if parameter := as_parameter(tensor):
                 message = f"In graph mode this changes the Parameter {parameter}, which PyNative mode leaves alone."
                 yield Problem(update, message, partial(_spare_parameter, update, item, parameter))
-            elif victim := next(_victims(code, update, container, tensor), ""):
+            elif victim := next(filter(None, _victims(code, update, container, tensor)), ""):
                 message = f"In graph mode this changes the item in place, and so may overwrite {victim} too."
                 yield Problem(update, message, partial(fix, update, item))
 
 
 def _victims(code: Survey, update: ast.AugAssign, container: ast.Name, tensor: Identity) -> Iterator[str]:
     """Words for what else needs the item."""
-    for value in stored_in(code, container):
+    stored = stored_in(code, container)
+    for value in stored:
         found = code.likely(value).items if code.builtin(code.parent(value)) else code.likely(value)
         is_plain = found.may_be(Kind.TENSOR) and all(each.type != "Parameter" for each in found)
-        if is_plain and (victim := _victim(code, update, value)):
-            yield victim
+        if is_plain:
+            yield "the other items" if _is_stored_twice(code, value, stored) else _victim(code, update, value)
     if reader := tensor.reader_after(update, [container.id]):
         yield reader.as_seen_from(code)
+
+
+def _is_stored_twice(code: Survey, value: ast.expr, stored: list[ast.expr]) -> bool:
+    own = code.flow.reaching(value)
+    return bool(own) and any(each is not value and code.flow.reaching(each) == own for each in stored)
 
 
 def _victim(code: Survey, update: ast.AugAssign, value: ast.expr) -> str:

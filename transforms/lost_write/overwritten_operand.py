@@ -91,7 +91,7 @@ def _plain_holder(code: Survey, name: ast.Name, update: ast.AugAssign, is_item_r
         return Holder(code.quote(source), is_certain=True)
     for parameter in parameters_behind(code, name):
         if may_be_read and (caller := calling_reader(code, parameter)):
-            return Holder(caller.as_seen_from(code), is_certain=not is_row)
+            return Holder(caller.as_seen_from(code), is_certain=caller.is_seen and not is_row)
         if not code.graph.references[code.function]:
             return Holder("the caller's Tensor", is_certain=False)
     return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msfix.analysis.code import Code
-from msfix.analysis.control import loops_around, may_follow, within
+from msfix.analysis.control import is_in_loop_without, may_follow, within
 from msfix.analysis.identity import Identity
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
@@ -63,8 +63,7 @@ def _is_the_same_each_round(code: Code, value: ast.expr) -> bool:
     if isinstance(code.parent(value), COMPREHENSIONS):
         return not any(map(code.scope.clause_binding, names))
     bindings = [binding for name in names for binding in code.flow.reaching(name)]
-    loops = loops_around(code.scope, value)
-    return any(not any(code.scope.contains(loop, each.node) for each in bindings) for loop in loops)
+    return is_in_loop_without(code.scope, value, bindings)
 
 
 PATTERN = Pattern(
