@@ -5,12 +5,14 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.control import conditions_around, end_position, names_read, number, position
+from msfix.analysis.control import end_position, names_read, number, position
 from msfix.analysis.survey import Survey
-from msfix.analysis.values import Kind
+from msfix.analysis.values import COMPARISONS, Kind
 from msfix.compilers import Compiler
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
+
+_ROUNDS = 4
 
 
 def check(node: ast.BinOp | ast.Call, code: Survey) -> Iterator[Problem]:
@@ -40,7 +42,7 @@ def _may_be_negative(code: Survey, power: ast.expr) -> bool:
 
 
 def _samples(code: Survey, node: ast.expr) -> list[int]:
-    """Some values that an int is seen to take: its constants, or the two ends of its loop's range."""
+    """Some values that an int is seen to take: its constants, or those near the ends of its loop's range."""
     match node:
         case ast.BinOp(left, ast.Add() | ast.Sub() as op, right):
             sign = 1 if isinstance(op, ast.Add) else -1
@@ -49,10 +51,7 @@ def _samples(code: Survey, node: ast.expr) -> list[int]:
             loops = [code.scope.clause_binding(node), *(each.statement for each in code.flow.reaching(node))]
             match next(filter(None, loops), None):
                 case ast.For(_, source) | ast.comprehension(_, source):
-                    ends = _ends(code, source)
-                    # A test of the counter, as in `if i > 0`, is taken to leave out a first round of 0.
-                    is_tested = node.id in names_read(conditions_around(code.scope, node))
-                    return [each or int(is_tested) for each in ends]
+                    return [each for each in _ends(code, source) if _passes_tests(code, node, each)]
     return [each for each in code.likely(node).constants if isinstance(each, int)]
 
 
@@ -60,7 +59,27 @@ def _ends(code: Survey, source: ast.expr) -> list[int]:
     if not (isinstance(source, ast.Call) and code.builtin(source) == "range" and len(source.args) in (1, 2)):
         return []
     *_, start, stop = 0, *(code.likely(each).constant for each in source.args)
-    return [each + shift for each, shift in ((start, 0), (stop, -1)) if isinstance(each, int)]
+    first = [start + step for step in range(_ROUNDS)] if isinstance(start, int) else []
+    last = [stop - 1 - step for step in range(_ROUNDS)] if isinstance(stop, int) else []
+    if first and last:
+        return [each for each in first + last if first[0] <= each <= last[0]]
+    return first or last[:1]
+
+
+def _passes_tests(code: Survey, counter: ast.Name, value: int) -> bool:
+    """Whether the tests around a use of a loop's counter, such as `if i > 0`, are seen to let a value through."""
+    for fork in (each for each in code.scope.ancestors(counter) if isinstance(each, ast.If | ast.IfExp)):
+        if counter.id not in names_read(fork.test) or code.scope.contains(fork.test, counter):
+            continue
+        body = fork.body if isinstance(fork.body, list) else [fork.body]
+        is_in_body = any(each is counter or code.scope.contains(each, counter) for each in body)
+        match fork.test:
+            case ast.Compare(ast.Name(), [op], [bound]) if type(op) in COMPARISONS and number(bound) is not None:
+                if COMPARISONS[type(op)](value, number(bound)) != is_in_body:
+                    return False
+            case _:
+                return False
+    return True
 
 
 def fix(base: ast.expr, power: ast.expr, rewrite: Rewrite) -> None:
