@@ -46,7 +46,10 @@ def is_in_place(code: Code, node: ast.AST) -> bool:
     if not changed or isinstance(node, ast.Subscript):
         return bool(changed)
     found = code.likely(changed)
-    return found.is_a("list") if isinstance(node, ast.AugAssign) else found.may_be(Kind.SEQUENCE, Kind.DICT)
+    if not isinstance(node, ast.Call):
+        return found.is_a("list")
+    owners = ("list", Kind.SEQUENCE), ("dict", Kind.DICT)
+    return any(found.may_be(kind) and _writes(catalog.method(owner, last_name(node.func))) for owner, kind in owners)
 
 
 def changed_container(code: Code, node: ast.AST) -> ast.expr | None:
