@@ -226,7 +226,12 @@ class Flow:
         """The reads outside a statement that may see what some bindings held when it had run."""
         live = (each for each in bindings if each in self.after(statement, name_of(each)))
         reads = (use for each in live for use in self.uses(each) if not stands_between(statement, each, use))
-        return [use for use in reads if self._comes_after(statement, use)]
+        return [use for use in dict.fromkeys(reads) if self._comes_after(statement, use)]
+
+    def is_among_reads_after(self, use: ast.Name, statement: ast.stmt, bindings: Iterable[Binding]) -> bool:
+        """Whether `reads_after` would give one read."""
+        live = set(bindings).intersection(self.after(statement, use.id), self.reaching(use))
+        return any(not stands_between(statement, each, use) for each in live) and self._comes_after(statement, use)
 
     def _comes_after(self, statement: ast.stmt, use: ast.Name) -> bool:
         scope = self.scope

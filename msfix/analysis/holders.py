@@ -25,7 +25,7 @@ def holders(code: Code, name: ast.Name, statement: ast.stmt) -> Iterator[Binding
     """The variables that have been given the value of `name`, or have it as an item, when a statement starts."""
     flow = code.flow
     for use, giving, receivers in code.once(_handovers).get(name.id, ()):
-        if name in flow.reads_after(giving, flow.reaching(use)):
+        if flow.is_among_reads_after(name, giving, flow.reaching(use)):
             yield from (each for each in receivers if each in flow.before(statement, name_of(each)))
 
 

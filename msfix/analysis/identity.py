@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..graph.calls import Call, readable_arguments
 from ..graph.framework import words
 from ..graph.scopes import Binding, Function, Scope, last_name
+from .callees import outside_name
 from .code import Code
 from .containment import ANY, WITHIN, Part, Path, among, joined, may_coincide, parts, put_in, under, unpacked
 from .control import position
@@ -23,7 +24,9 @@ from .writes import Reader, calls_of, reads_after_call, sees_items
 Start = tuple[ast.expr | Binding, Path]
 MAX_CALLS = 3
 MAX_PATH = 4
+MAX_ARRIVALS = 32
 _NEUTRAL: dict[type, int] = {ast.Add: 0, ast.Mult: 1}
+_IDENTITY = "mindspore.nn.Identity"
 _CONVERSIONS = words("astype to float half double int long type_as")
 _MAY_DO_NOTHING = words(
     "identity cast contiguous stopgradient dropout dropout1d dropout2d dropout3d "
@@ -66,9 +69,9 @@ class Identity:
     def reader_after(self, change: ast.stmt, ignored: Collection[str]) -> Reader | None:
         """A variable, here or in a caller, that may hold this Tensor and is read after a change to it."""
         code = self._code
-        for name in self._candidates():
+        for name in (each for each in self._candidates() if each not in ignored):
             reads = code.flow.reads_after(change, code.flow.before(change, name))
-            if name not in ignored and any(self._is_seen(use, change) for use in reads) and self._is_tensor():
+            if any(self._is_seen(use, change) for use in reads) and self._is_tensor():
                 return Reader(name, code.scope)
         pending = self._arrivals()
         for parameter, path in pending:
@@ -78,7 +81,8 @@ class Identity:
                     later = reads_after_call(caller, name, caller.flow.before(statement, name), call, statement)
                     if any(given._is_seen(use, statement) for use in later) and self._is_tensor(given):
                         return Reader(name, caller.scope)
-                pending += (each for each in given._arrivals() if each not in pending)
+                # A recursion over a list's tail would give ever new paths.
+                pending += (each for each in given._arrivals() if each not in pending and len(pending) < MAX_ARRIVALS)
         return None
 
     def _arrivals(self) -> list[tuple[Binding, Path]]:
@@ -195,6 +199,8 @@ def _unchanged(code: Code, value: ast.AST) -> Iterator[ast.expr]:
                     yield one
         case ast.Call(ast.Attribute(owner, name) as method) if name in _CONVERSIONS and not code.external(method):
             yield owner
+        case ast.Call(_, [first, *_]) as call if _IDENTITY in map(outside_name, code.callees(call)):
+            yield first
         case ast.Call() as call if code.operation(call) in _MAY_DO_NOTHING:
             operands = call.args[:1]
             if isinstance(call.func, ast.Attribute) and not code.names.operation(call, code.scope):

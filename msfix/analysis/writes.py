@@ -26,8 +26,8 @@ class Reader(NamedTuple):
 
     name: str
     scope: Scope
-    # False where only the next round's call reads it, which may not look at the change.
-    is_seen: bool = True
+    # False where the call may run another function, or the read may look at another item.
+    is_certain: bool = True
 
     def as_seen_from(self, code: Code) -> str:
         return f"`{self.name}`" if self.scope is code.scope else f"`{self.name}` in `{self.scope.qualified_name}`"
@@ -172,20 +172,38 @@ def calling_reader(code: Code, parameter: str) -> Reader | None:
                 continue
             bindings = caller.flow.reaching(argument)
             reads = reads_after_call(caller, argument.id, bindings, call, statement)
-            is_read = any(sees_items(caller, use) for use in reads)
-            if reader := argument.id if is_read else local_reader(caller, argument, statement):
-                return Reader(reader, caller.scope)
+            if seeing := [use for use in reads if sees_items(caller, use)]:
+                may_be_apart = all(_takes_other_key(caller, use, function) for use in seeing)
+                return Reader(argument.id, caller.scope, caller.callee(call) is function and not may_be_apart)
+            if reader := local_reader(caller, argument, statement):
+                return Reader(reader, caller.scope, caller.callee(call) is function)
             if bindings and is_in_loop_without(caller.scope, call, bindings):
-                return Reader(argument.id, caller.scope, is_seen=False)
+                return Reader(argument.id, caller.scope, is_certain=False)
             behind = ((caller.function, each) for each in parameters_behind(caller, argument))
             pending += (each for each in behind if each not in pending)
     return None
 
 
+def _takes_other_key(code: Code, use: ast.Name, function: Function) -> bool:
+    """Whether a read is `a["key"]`, and a function stores only under other literal keys."""
+    read = code.parent(use)
+    keys = [each.slice for each in function.nodes(ast.Subscript) if isinstance(each.ctx, ast.Store)]
+    if not (keys and isinstance(read, ast.Subscript) and isinstance(read.slice, ast.Constant)):
+        return False
+    return all(isinstance(each, ast.Constant) and each.value != read.slice.value for each in keys)
+
+
 def is_kept_by_python(code: Code, name: str) -> bool:
     """Whether a variable may hold a copy that the interpreter makes, and shares as Python does."""
     values = [each.value for each in code.scope.bindings.get(name, ()) if each.value]
-    return any(last_name(call.func) in ("dict", "copy", "reversed") for call in within(values, ast.Call))
+    return any(_is_copied_by_python(code, call) for call in within(values, ast.Call))
+
+
+def _is_copied_by_python(code: Code, call: ast.Call) -> bool:
+    match call.func:
+        case ast.Attribute(original, "copy"):
+            return code.likely(original).may_be(Kind.SEQUENCE, Kind.DICT)
+    return code.builtin(call) in ("dict", "reversed")
 
 
 def reads_after_call(

@@ -1,11 +1,10 @@
 """What a fix relies on when it takes a value from the Python interpreter and gives it to the compiler.
 
-The interpreter hands out copies of its Tensors, shares its lists and dicts as Python does, and lets them differ between
-the sides of a Tensor condition. The compiler does none of these, so code that gave the right value may then fail.
+The interpreter hands out copies of its Tensors, shares its lists and dicts as Python does, and lets the sides of a
+Tensor condition differ in type. The compiler does none of these, so code that gave the right value may then fail.
 """
 
 import ast
-from collections.abc import Callable, Iterable
 
 from ..analysis.aliases import shared_at
 from ..analysis.code import Code
@@ -13,34 +12,22 @@ from ..analysis.control import simple_tests
 from ..analysis.proof import Proof
 from ..analysis.values import Kind
 from ..analysis.writes import changed_container, written_tensor
-from ..graph.scopes import Function
 
 
-def rely_on_plain_tensors(code: Proof) -> None:
-    """Make a fix unsafe where graph code changes a Tensor in place.
+def rely_on_plain_use(code: Proof, is_container: bool = True) -> None:
+    """Make a fix unsafe where graph code overwrites a Tensor, branches on one, or changes a shared container.
 
     Any Tensor may be the one: calls and SequentialCells hand it on, and the compiler drops a cast or `* 1` on the way.
     """
-    _doubt(code, code.graph.references, _overwrite)
-
-
-def rely_on_plain_container(code: Proof) -> None:
-    """Also where code that the container may reach changes one that is shared, or branches on a Tensor."""
-    rely_on_plain_tensors(code)
-    callers = code.graph.upstream([code.function])
-    results = (code.facts.result(each) for each in callers if each in code.graph.entries.functions)
-    may_leave = any(each.may_be(Kind.SEQUENCE, Kind.DICT, Kind.OBJECT, Kind.UNKNOWN) for each in results)
-    network = code.graph.references if may_leave else code.graph.downstream(callers)
-    _doubt(code, network, _shared_change)
-    _doubt(code, network, _fork)
-
-
-def _doubt(code: Proof, network: Iterable[Function], assumption: Callable[[Code], str]) -> None:
+    doubts = [_overwrite, _fork, _shared_change] if is_container else [_overwrite, _fork]
     callers = code.graph.upstream([code.function])
     near = code.graph.downstream(callers)
-    nearest_first = sorted(network, key=lambda each: (each not in callers, each not in near, each.qualified_name))
-    if sentence := next(filter(None, (code.at(each).once(assumption) for each in nearest_first)), ""):
-        code.assume(sentence)
+    nearest_first = sorted(
+        code.graph.references, key=lambda each: (each not in callers, each not in near, each.qualified_name)
+    )
+    for doubt in doubts:
+        if sentence := next(filter(None, (code.at(each).once(doubt) for each in nearest_first)), ""):
+            code.assume(sentence)
 
 
 def _overwrite(code: Code) -> str:
@@ -64,7 +51,10 @@ def _shared_change(code: Code) -> str:
 
 def _fork(code: Code) -> str:
     forks: list[ast.If | ast.IfExp | ast.While] = code.nodes(ast.If, ast.IfExp, ast.While)
-    for test in (each for fork in forks for each in simple_tests(fork.test)):
+    tests = [each.test for each in forks]
+    tests += (each for choice in code.nodes(ast.BoolOp) for each in choice.values[:-1])
+    tests += (each for clause in code.nodes(ast.comprehension) for each in clause.ifs)
+    for test in (each for whole in tests for each in simple_tests(whole)):
         if code.likely(test).may_be(Kind.TENSOR, Kind.UNKNOWN):
-            return f"This assumes that {code.quote(test)} does not decide a container's keys, length or types."
+            return f"This assumes that both sides of {code.quote(test)} give the same keys, lengths and types."
     return ""

@@ -65,11 +65,10 @@ def read_local(attribute: Written, rewrite: Rewrite) -> None:
 
 
 def _rely_on_plain_use(code: Proof, attribute: Written) -> None:
-    if all(code.likely(read).are(Kind.TENSOR, Kind.NONE) for read in attribute.reads):
-        return takeover.rely_on_plain_tensors(code)
-    takeover.rely_on_plain_container(code)
-    for reader in (each.scope for each in reads_elsewhere(code, attribute) if each.scope in code.graph):
-        code.assume(f"This assumes that `{reader.qualified_name}` still compiles, which reads it back too.")
+    is_container = not all(code.likely(read).are(Kind.TENSOR, Kind.NONE) for read in attribute.reads)
+    takeover.rely_on_plain_use(code, is_container)
+    if is_container and (reader := next(reads_elsewhere(code, attribute), None)):
+        code.assume(f"This assumes that `{reader.scope.qualified_name}` still compiles, which reads it back too.")
 
 
 def _is_changed(code: Code, read: ast.Attribute) -> bool:

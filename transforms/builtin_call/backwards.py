@@ -65,10 +65,7 @@ def fix(call: ast.Call, may_compile: bool, rewrite: Rewrite) -> None:
     if not are_layers and not found.are(Kind.SEQUENCE, Kind.DICT, Kind.STRING, Kind.TENSOR):
         code.assume(f"This assumes that reversing {code.quote(items)} gives the items that a loop over it gives.")
     if may_compile and not are_layers and is_computed(code, items):
-        if isinstance(user, ast.For) and code.likely(items).items.are(Kind.TENSOR):
-            takeover.rely_on_plain_tensors(code)
-        else:
-            takeover.rely_on_plain_container(code)
+        takeover.rely_on_plain_use(code)
     if (are_layers or (is_plain and may_compile and not found.length)) and code.is_stable(items):
         return _by_index(call, items, rewrite)
     if may_compile:

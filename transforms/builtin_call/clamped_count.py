@@ -12,6 +12,7 @@ from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
 from msfix.compilers import Compiler
 from msfix.errors import Refusal
+from msfix.rewrite import takeover
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
@@ -23,21 +24,21 @@ _CHOICES = {"max": "$first if $first >= $second else $second", "min": "$first if
 def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
     if not calls(code, call, *_CHOICES) or len(call.args) != 2 or call.keywords:
         return
-    tests = [test for each in call.args for test in _deciders(code, each)]
-    if tests and all(code.likely(each).is_number for each in call.args):
-        message = f"Python runs this `{code.builtin(call)}` on a count, which fails, or silently zeroes gradients."
-        warns = Compiler.INTERPRETER if loses_gradient(code, call) else Compiler(0)
-        is_certain = any(code.likely(test).is_surely_tensor for test in tests)
+    if any(_is_counted(code, each) for each in call.args) and all(code.likely(each).is_number for each in call.args):
+        message = f"`{code.builtin(call)}` of a number that a Tensor decides fails, or silently zeroes gradients."
         # 1.9 cannot compare such a number either.
         repair = None if Compiler.V1_9 in code.target else partial(fix, call)
-        yield Problem(call, message, repair, warns=warns, certain=is_certain)
+        yield Problem(call, message, repair, warns=PATTERN.warns if loses_gradient(code, call) else Compiler.OLD)
 
 
-def _deciders(code: Survey, value: ast.expr) -> list[ast.expr]:
-    """The Tensor conditions behind a number. The compiler knows it within a branch, and after those with literals."""
-    computed = (each for each in origins(code, value) if number(each.value) is None)
+def _is_counted(code: Survey, value: ast.expr) -> bool:
+    """Whether a number is calculated under a Tensor condition, and used after that branch or in a later round.
+
+    Where each side only assigns a literal, the compiler goes on with each literal apart.
+    """
+    calculated = (each for each in origins(code, value) if number(each.value) is None)
     own = [test for test in code.tensor_tests_around(value) if not isinstance(code.parent(test), ast.While)]
-    return [test for each in computed for test in code.tensor_tests_around(each.node) if test not in own]
+    return any(test not in own for each in calculated for test in code.tensor_tests_around(each.node))
 
 
 def fix(call: ast.Call, rewrite: Rewrite) -> None:
@@ -48,7 +49,9 @@ def fix(call: ast.Call, rewrite: Rewrite) -> None:
             raise Refusal(f"{code.quote(each)} would be calculated twice")
     if not (partner := other_operand(code.parent(call), call)):
         raise Refusal("its result does not go straight into arithmetic with a Tensor")
-    code.require(partner, Kind.TENSOR)
+    if not code.require(partner, Kind.TENSOR).dtype.startswith("float"):
+        code.assume(f"This assumes that {code.quote(partner)} is a float Tensor, since some versions round an int one.")
+    takeover.rely_on_plain_use(code, is_container=False)
     rewrite.replace(call, _CHOICES[code.builtin(call)], first=first, second=second)
 
 
@@ -56,6 +59,6 @@ PATTERN = Pattern(
     triggers=(ast.Call,),
     check=check,
     advice="Count in a Tensor, and call ops.maximum or ops.minimum.",
-    fails=Compiler.OLD,
-    warns=Compiler.INTERPRETER,
+    fails=Compiler(0),
+    warns=Compiler.OLD | Compiler.INTERPRETER,
 )

@@ -56,7 +56,7 @@ def _is_used_later(code: Survey, call: ast.Call, name: ast.Name) -> bool:
 def fix(call: ast.Call, items: ast.expr, method: str, rewrite: Rewrite) -> None:
     code, statement = rewrite.code, rewrite.code.parent(call)
     containers.require_replaceable(code, items)
-    takeover.rely_on_plain_container(code)
+    takeover.rely_on_plain_use(code)
     if not code.require(items, Kind.SEQUENCE).is_a("list"):
         raise Refusal(f"{code.quote(items)} may be no plain list")
     if any(isinstance(each, ast.Starred) for each in call.args) or within(call, ast.NamedExpr):

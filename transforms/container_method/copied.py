@@ -34,7 +34,7 @@ def check(call: ast.Call, code: Survey) -> Iterator[Problem]:
 
 
 def copy(call: ast.Call, original: ast.expr, rewrite: Rewrite) -> None:
-    takeover.rely_on_plain_container(rewrite.code)
+    takeover.rely_on_plain_use(rewrite.code)
     if rewrite.code.require(original, Kind.SEQUENCE, Kind.DICT).are(Kind.SEQUENCE):
         return rewrite.replace(call, "list($items)", items=original)
     if not rewrite.code.builtin(call) and shared_at(rewrite.code, original):

@@ -19,7 +19,7 @@ def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
             advice = f"Return `{parameter}`, and assign the result in the caller."
             found = code.likely(name)
             is_certain = found.is_known and not any(each.type == "Parameter" for each in found)
-            is_missed = reader.is_seen and not is_kept_by_python(code.at(reader.scope), reader.name)
+            is_missed = reader.is_certain and not is_kept_by_python(code.at(reader.scope), reader.name)
             yield Problem(write, message, advice=advice, certain=is_certain and is_missed and not found.basis.claim)
 
 

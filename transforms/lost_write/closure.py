@@ -10,7 +10,6 @@ from msfix.analysis.writes import (
     calls_of,
     changed_variable,
     is_in_place,
-    is_kept_by_python,
     reads_after_call,
     sees_items,
 )
@@ -27,12 +26,9 @@ def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
     found = code.likely(name)
     if not found.may_be(Kind.TENSOR, Kind.SEQUENCE, Kind.DICT):
         return
-    is_read = _is_read_after_a_call(code, name.id, home)
-    if is_read or _may_be_read_later(code, name.id, home):
-        message = f"`{name.id}` is a copy here in graph mode, so `{home.qualified_name}` misses this change."
-        is_plain = found.is_known and not any(each.type == "Parameter" for each in found.items | found)
-        is_certain = is_read and is_plain and not found.basis.claim and not is_kept_by_python(code.at(home), name.id)
-        yield Problem(write, message, fails=Compiler.V1_9 if found.is_a("Parameter") else None, certain=is_certain)
+    if _is_read_after_a_call(code, name.id, home) or _may_be_read_later(code, name.id, home):
+        message = f"`{name.id}` is a copy here in graph mode, so `{home.qualified_name}` may miss this change."
+        yield Problem(write, message, warns=Compiler.V1_9 if found.is_a("Parameter") else Compiler.ALL)
 
 
 def _is_read_after_a_call(code: Survey, name: str, home: Function) -> bool:
@@ -61,4 +57,6 @@ PATTERN = Pattern(
     triggers=(ast.Subscript, ast.Call, ast.AugAssign),
     check=check,
     advice="Pass the value to the inner function, return it from there, and assign the result.",
+    fails=Compiler(0),
+    warns=Compiler.ALL,
 )

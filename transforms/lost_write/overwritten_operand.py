@@ -58,7 +58,7 @@ def _other_holder(code: Survey, update: ast.AugAssign, target: ast.Name, tensor:
     reader = tensor.reader_after(update, [target.id])
     own = (node for place, node in tensor.expressions() if place.scope is code.scope)
     for name in (each for each in own if isinstance(each, ast.Name) and _is_plain_tensor(code, each)):
-        if holder := _plain_holder(code, name, update, is_item_read=bool(reader)):
+        if holder := _plain_holder(code, name, update, is_shared=bool(reader)):
             return Holder(holder.words, holder.is_certain and name is target and code.likely(name).is_surely_tensor)
     return reader and Holder(reader.as_seen_from(code), is_certain=False)
 
@@ -79,10 +79,12 @@ def _wholes(binding: Binding) -> list[ast.expr]:
     return []
 
 
-def _plain_holder(code: Survey, name: ast.Name, update: ast.AugAssign, is_item_read: bool) -> Holder | None:
-    """What holds a variable's value by a plain assignment or argument. The rest of its container may be read."""
+def _plain_holder(code: Survey, name: ast.Name, update: ast.AugAssign, is_shared: bool) -> Holder | None:
+    """What holds a variable's value by a plain assignment or argument."""
     wholes = [code.likely(whole) for binding in code.flow.reaching(name) for whole in _wholes(binding)]
-    may_be_read = is_item_read or not (wholes and all(each.are(Kind.SEQUENCE, Kind.DICT) for each in wholes))
+    # A read of the list or dict that it came from counts only where that read can find this very item.
+    is_item = bool(wholes) and all(each.are(Kind.SEQUENCE, Kind.DICT) for each in wholes)
+    may_be_read = is_shared or not is_item
     # A row is overwritten only under a gradient, and only for a reader that takes the same row.
     is_row = any(each.may_be(Kind.TENSOR) for each in wholes)
     if may_be_read and (reader := local_reader(code, name, update)):
@@ -91,7 +93,7 @@ def _plain_holder(code: Survey, name: ast.Name, update: ast.AugAssign, is_item_r
         return Holder(code.quote(source), is_certain=True)
     for parameter in parameters_behind(code, name):
         if may_be_read and (caller := calling_reader(code, parameter)):
-            return Holder(caller.as_seen_from(code), is_certain=caller.is_seen and not is_row)
+            return Holder(caller.as_seen_from(code), is_certain=caller.is_certain and not is_row)
         if not code.graph.references[code.function]:
             return Holder("the caller's Tensor", is_certain=False)
     return None

@@ -67,7 +67,10 @@ def _ends(code: Survey, source: ast.expr) -> list[int]:
 
 
 def _passes_tests(code: Survey, counter: ast.Name, value: int) -> bool:
-    """Whether the tests around a use of a loop's counter, such as `if i > 0`, are seen to let a value through."""
+    """Whether the tests around a use of a loop's counter, such as `if i > 0`, may let a value through.
+
+    One that cannot be read is taken to leave out a first round of 0.
+    """
     for fork in (each for each in code.scope.ancestors(counter) if isinstance(each, ast.If | ast.IfExp)):
         if counter.id not in names_read(fork.test) or code.scope.contains(fork.test, counter):
             continue
@@ -77,7 +80,7 @@ def _passes_tests(code: Survey, counter: ast.Name, value: int) -> bool:
             case ast.Compare(ast.Name(), [op], [bound]) if type(op) in COMPARISONS and number(bound) is not None:
                 if COMPARISONS[type(op)](value, number(bound)) != is_in_body:
                     return False
-            case _:
+            case _ if value == 0:
                 return False
     return True
 

@@ -40,7 +40,7 @@ def _is_iterated(code: Survey, call: ast.Call) -> bool:
 
 
 def fix(call: ast.Call, rewrite: Rewrite) -> None:
-    takeover.rely_on_plain_container(rewrite.code)
+    takeover.rely_on_plain_use(rewrite.code)
     pairs = ((rewrite.string(each.arg) if each.arg else None, each.value) for each in call.keywords)
     rewrite.replace(call, rewrite.mapping(pairs))
 
