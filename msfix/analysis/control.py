@@ -174,6 +174,15 @@ def simple_tests(test: ast.expr) -> list[ast.expr]:
     return [test]
 
 
+def tests_in(scope: Scope) -> list[ast.expr]:
+    """All simple tests that choose a way through a scope."""
+    forks: list[ast.If | ast.IfExp | ast.While] = scope.nodes(ast.If, ast.IfExp, ast.While)
+    tests = [each.test for each in forks]
+    tests += (each for choice in scope.nodes(ast.BoolOp) for each in choice.values[:-1])
+    tests += (each for clause in scope.nodes(ast.comprehension) for each in clause.ifs)
+    return [each for whole in tests for each in simple_tests(whole)]
+
+
 def only_decides(scope: Scope, node: ast.AST) -> bool:
     """Whether only the truth of a value matters."""
     parent = scope.parent_of(node)

@@ -66,8 +66,13 @@ class Identity:
         wholes = (each for each in self.places if not each.path)
         return ((self._code.at(scope), node) for node, _, scope, _ in wholes if isinstance(node, ast.expr))
 
-    def reader_after(self, change: ast.stmt, ignored: Collection[str]) -> Reader | None:
-        """A variable, here or in a caller, that may hold this Tensor and is read after a change to it."""
+    def reader_after(
+        self, change: ast.stmt, ignored: Collection[str], in_callers: Collection[str] = ()
+    ) -> Reader | None:
+        """A variable, here or in a caller, that may hold this Tensor and is read after a change to it.
+
+        Those that are `ignored` here, or named `in_callers`, do not count.
+        """
         code = self._code
         for name in (each for each in self._candidates() if each not in ignored):
             reads = code.flow.reads_after(change, code.flow.before(change, name))
@@ -77,7 +82,7 @@ class Identity:
         for parameter, path in pending:
             for caller, call, statement in calls_of(code, code.at(parameter.scope).function):
                 given = Identity(caller, _passed(caller, call, parameter, path), self._is_compiled)
-                for name in given._candidates():
+                for name in (each for each in given._candidates() if each not in in_callers):
                     later = reads_after_call(caller, name, caller.flow.before(statement, name), call, statement)
                     if any(given._is_seen(use, statement) for use in later) and self._is_tensor(given):
                         return Reader(name, caller.scope)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from .. import catalog
+from ..compilers import since
 from ..graph.calls import readable_arguments
 from ..graph.framework import words
 from ..graph.scopes import Binding, Function, Scope, last_name
@@ -16,8 +17,11 @@ from .control import follows_in_round, is_in_loop_without, names_bound, names_re
 from .flow import name_of, stands_between
 from .holders import holders, sources
 from .parts import are_apart
+from .survey import Survey
 from .values import Kind
 
+# From 2.8 on, the compiler runs `+=` and these others on a Tensor in place.
+IN_PLACE = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
 _LAYOUT = words("shape dtype ndim dim rank size numel")
 
 
@@ -50,6 +54,18 @@ def is_in_place(code: Code, node: ast.AST) -> bool:
         return found.is_a("list")
     owners = ("list", Kind.SEQUENCE), ("dict", Kind.DICT)
     return any(found.may_be(kind) and _writes(catalog.method(owner, last_name(node.func))) for owner, kind in owners)
+
+
+def reaches_all_holders(code: Survey, write: ast.AST) -> bool:
+    """Whether a write is `a[i] += b` on a Tensor in a container, and the target changes that very Tensor."""
+    match code.parent(write):
+        case ast.AugAssign(ast.Subscript(container) as item, op) if item is write and isinstance(op, IN_PLACE):
+            found = code.likely(container)
+            # The update itself leaves an unknown among the items.
+            is_tensor = found.item().may_be(Kind.TENSOR) and found.item().are(Kind.TENSOR, Kind.UNKNOWN)
+            is_item = found.are(Kind.SEQUENCE, Kind.DICT) and is_tensor
+            return is_item and bool(code.target & since("2.8"))
+    return False
 
 
 def changed_container(code: Code, node: ast.AST) -> ast.expr | None:
@@ -124,6 +140,8 @@ def sees_items(code: Code, use: ast.Name) -> bool:
             return name not in _LAYOUT and not name.startswith("new_")
         case ast.Subscript(whole, _, ast.Store()):
             return whole is not use
+        case ast.Compare(_, [ast.Is() | ast.IsNot()], [ast.Constant(None)]):
+            return False
         case ast.Call(function, [model]) as call if model is use and code.operation(call):
             name = code.operation(call)
             return name not in _LAYOUT and not name.endswith("like") and not last_name(function).endswith("_as")

@@ -8,7 +8,7 @@ import ast
 
 from ..analysis.aliases import shared_at
 from ..analysis.code import Code
-from ..analysis.control import simple_tests
+from ..analysis.control import tests_in
 from ..analysis.proof import Proof
 from ..analysis.values import Kind
 from ..analysis.writes import changed_container, written_tensor
@@ -50,11 +50,7 @@ def _shared_change(code: Code) -> str:
 
 
 def _fork(code: Code) -> str:
-    forks: list[ast.If | ast.IfExp | ast.While] = code.nodes(ast.If, ast.IfExp, ast.While)
-    tests = [each.test for each in forks]
-    tests += (each for choice in code.nodes(ast.BoolOp) for each in choice.values[:-1])
-    tests += (each for clause in code.nodes(ast.comprehension) for each in clause.ifs)
-    for test in (each for whole in tests for each in simple_tests(whole)):
+    for test in tests_in(code.scope):
         if code.likely(test).may_be(Kind.TENSOR, Kind.UNKNOWN):
             return f"This assumes that both sides of {code.quote(test)} give the same keys, lengths and types."
     return ""

@@ -1,5 +1,6 @@
 """The two sides of a Tensor condition give different types, dtypes or shapes."""
 
+import ast
 from collections.abc import Iterator
 from itertools import permutations
 
@@ -11,7 +12,7 @@ from msfix.analysis.loops import ending_tensor
 from msfix.analysis.shapes import shapes
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
-from msfix.compilers import Compiler
+from msfix.compilers import Compiler, since
 from msfix.graph.scopes import Function
 from msfix.rule import Pattern, Problem
 
@@ -32,6 +33,9 @@ def _mismatch(code: Survey, join: Join) -> Iterator[Problem]:
     tensors = [side for side in sides if side.values.is_tensor]
     layouts = [shapes(code).of(side.source) for side in tensors] if len(tensors) > 1 else []
     if len(dtypes := sorted({side.values.dtype for side in tensors} - {""})) > 1:
+        # From 2.8 on, `+=` keeps the dtype.
+        is_updated = any(side.binding and isinstance(side.binding.statement, ast.AugAssign) for side in sides)
+        is_certain &= not (is_updated and code.target & since("2.8"))
         yield Problem(last, f"{join.subject} is {' and '.join(dtypes)} {where}", certain=is_certain)
     elif is_seen and kinds >= {Kind.NONE, Kind.TENSOR}:
         message = f"{join.subject} is None and a Tensor {where}"

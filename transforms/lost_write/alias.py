@@ -4,14 +4,23 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.analysis.writes import changed_variable, is_done_by_python, is_in_place, is_kept_by_python, local_reader
+from msfix.analysis.writes import (
+    changed_variable,
+    is_done_by_python,
+    is_in_place,
+    is_kept_by_python,
+    local_reader,
+    reaches_all_holders,
+)
 from msfix.rule import Pattern, Problem
 
 
 def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
     name = changed_variable(code, write)
     statement = name and code.scope.statement_of(write)
-    if name and statement and (reader := local_reader(code, name, statement)) and is_in_place(code, write):
+    if not (name and statement) or reaches_all_holders(code, write):
+        return
+    if (reader := local_reader(code, name, statement)) and is_in_place(code, write):
         message = f"`{name.id}` and `{reader}` are separate copies in graph mode, so `{reader}` misses this change."
         advice = f"Write through `{reader}` itself, or take `{reader}` from `{name.id}` after the change."
         may_show = is_done_by_python(write) and _is_returned(code, reader)

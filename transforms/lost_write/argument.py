@@ -4,12 +4,19 @@ import ast
 from collections.abc import Iterator
 
 from msfix.analysis.survey import Survey
-from msfix.analysis.writes import calling_reader, changed_variable, is_in_place, is_kept_by_python, parameters_behind
+from msfix.analysis.writes import (
+    calling_reader,
+    changed_variable,
+    is_in_place,
+    is_kept_by_python,
+    parameters_behind,
+    reaches_all_holders,
+)
 from msfix.rule import Pattern, Problem
 
 
 def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
-    if not (name := changed_variable(code, write)):
+    if not (name := changed_variable(code, write)) or reaches_all_holders(code, write):
         return
     for parameter in parameters_behind(code, name):
         reader = calling_reader(code, parameter)

@@ -10,6 +10,7 @@ from msfix.analysis.writes import (
     calls_of,
     changed_variable,
     is_in_place,
+    reaches_all_holders,
     reads_after_call,
     sees_items,
 )
@@ -24,7 +25,7 @@ def check(write: ast.AST, code: Survey) -> Iterator[Problem]:
     if not name or not isinstance(home, Function) or home is code.scope or not is_in_place(code, write):
         return
     found = code.likely(name)
-    if not found.may_be(Kind.TENSOR, Kind.SEQUENCE, Kind.DICT):
+    if not found.may_be(Kind.TENSOR, Kind.SEQUENCE, Kind.DICT) or reaches_all_holders(code, write):
         return
     if _is_read_after_a_call(code, name.id, home) or _may_be_read_later(code, name.id, home):
         message = f"`{name.id}` is a copy here in graph mode, so `{home.qualified_name}` may miss this change."

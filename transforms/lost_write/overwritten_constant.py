@@ -8,11 +8,12 @@ from msfix.analysis.aliases import origins
 from msfix.analysis.control import choices
 from msfix.analysis.interpreter import is_computed, makes_tensor
 from msfix.analysis.survey import Survey
+from msfix.analysis.writes import IN_PLACE
 from msfix.compilers import Compiler, since
 from msfix.graph.framework import words
 from msfix.rule import Pattern, Problem
 
-from .overwritten_operand import IN_PLACE, fix
+from .updates import fix
 
 # Under a gradient, all of these that have one shape and value are one Tensor.
 _FILLERS = words("zeros ones full")

@@ -4,17 +4,19 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from msfix.analysis.aliases import stored_in
+from msfix.analysis.aliases import shared_at, stored_in
 from msfix.analysis.identity import Identity
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import NUMBERS, Kind
+from msfix.analysis.writes import IN_PLACE, calling_reader, local_reader, parameters_behind
 from msfix.compilers import Compiler, since
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
-from .overwritten_operand import IN_PLACE, as_parameter
+from .overwritten_operand import as_parameter
 from .overwritten_result import spoils_gradient
 from .overwritten_twin import twin_of
+from .updates import spell_out
 
 
 def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
@@ -39,7 +41,10 @@ def _victims(code: Survey, update: ast.AugAssign, container: ast.Name, tensor: I
         is_plain = found.may_be(Kind.TENSOR) and all(each.type != "Parameter" for each in found)
         if is_plain:
             yield "the other items" if _is_stored_twice(code, value, stored) else _victim(code, update, value)
-    if reader := tensor.reader_after(update, [container.id]):
+    # Whatever holds the container itself is meant to see the change.
+    here = [container.id, local_reader(code, container, update)]
+    callers = (calling_reader(code, each) for each in parameters_behind(code, container))
+    if reader := tensor.reader_after(update, here, [each.name for each in callers if each]):
         yield reader.as_seen_from(code)
 
 
@@ -68,11 +73,12 @@ def fix(update: ast.AugAssign, item: ast.Subscript, rewrite: Rewrite) -> None:
     code = rewrite.code
     if not code.require(item.value, Kind.SEQUENCE, Kind.DICT).item().are(Kind.TENSOR, *NUMBERS):
         code.assume(f"This assumes that {code.quote(item)} is a Tensor or a number.")
-    code.rely_on_builtin(update.op)
+    if shared_at(code, item.value):
+        code.assume(f"This assumes that no other name for {code.quote(item.value)} needs to see the change.")
     code.require_pure(item.slice)
     if not code.is_stable(item.slice):
         code.require_pure(update.value)  # The index is now evaluated again, after the value.
-    rewrite.replace(update, rewrite.assignment([item], rewrite.operation(item, update.op, update.value)))
+    spell_out(update, rewrite)
 
 
 PATTERN = Pattern(

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from msfix.analysis.identity import Identity
 from msfix.analysis.survey import Survey
-from msfix.analysis.values import NUMBERS, Kind
-from msfix.analysis.writes import calling_reader, lasting_source, local_reader, parameters_behind
+from msfix.analysis.values import Kind
+from msfix.analysis.writes import IN_PLACE, calling_reader, lasting_source, local_reader, parameters_behind
 from msfix.compilers import since
 from msfix.graph.scopes import Binding
 from msfix.rewrite.editor import Rewrite
 from msfix.rule import Pattern, Problem
 
-IN_PLACE = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
+from .updates import fix, spell_out
 
 
 class Holder(NamedTuple):
@@ -33,7 +33,7 @@ def check(update: ast.AugAssign, code: Survey) -> Iterator[Problem]:
     tensor = Identity.of(code, target, is_compiled=True)
     if (parameter := as_parameter(tensor)) and code.flow.is_read_after(update, target.id):
         message = f"In graph mode this changes the Parameter {parameter}, which PyNative mode leaves alone."
-        yield Problem(update, message, partial(_spare_parameter, update, target, parameter), certain=False)
+        yield Problem(update, message, partial(_spare_parameter, update, parameter), certain=False)
     elif holder := _other_holder(code, update, target, tensor):
         message = f"In graph mode this changes `{target.id}` in place, and so overwrites {holder.words} too."
         yield Problem(update, message, partial(fix, update, target), certain=holder.is_certain)
@@ -49,9 +49,9 @@ def as_parameter(tensor: Identity) -> str:
     return ""
 
 
-def _spare_parameter(update: ast.AugAssign, target: ast.Name, parameter: str, rewrite: Rewrite) -> None:
+def _spare_parameter(update: ast.AugAssign, parameter: str, rewrite: Rewrite) -> None:
     rewrite.code.assume(f"This assumes that {parameter} is not meant to change.")
-    rewrite.replace(update, rewrite.assignment([target], rewrite.operation(target, update.op, update.value)))
+    spell_out(update, rewrite)
 
 
 def _other_holder(code: Survey, update: ast.AugAssign, target: ast.Name, tensor: Identity) -> Holder | None:
@@ -59,7 +59,9 @@ def _other_holder(code: Survey, update: ast.AugAssign, target: ast.Name, tensor:
     own = (node for place, node in tensor.expressions() if place.scope is code.scope)
     for name in (each for each in own if isinstance(each, ast.Name) and _is_plain_tensor(code, each)):
         if holder := _plain_holder(code, name, update, is_shared=bool(reader)):
-            return Holder(holder.words, holder.is_certain and name is target and code.likely(name).is_surely_tensor)
+            starts = [each for each in code.flow.reaching(name) if not isinstance(each.statement, ast.AugAssign)]
+            is_surely_it = name is target and len(starts) < 2 and code.likely(name).is_surely_tensor
+            return Holder(holder.words, holder.is_certain and is_surely_it)
     return reader and Holder(reader.as_seen_from(code), is_certain=False)
 
 
@@ -97,16 +99,6 @@ def _plain_holder(code: Survey, name: ast.Name, update: ast.AugAssign, is_shared
         if not code.graph.references[code.function]:
             return Holder("the caller's Tensor", is_certain=False)
     return None
-
-
-def fix(update: ast.AugAssign, target: ast.Name, rewrite: Rewrite) -> None:
-    found = rewrite.code.likely(target)
-    if not found.is_known and not found.may_be(Kind.SEQUENCE):
-        rewrite.code.assume(f"This assumes that `{target.id}` is a Tensor or a number.")
-    else:
-        rewrite.code.require(target, Kind.TENSOR, *NUMBERS)
-    rewrite.code.rely_on_builtin(update.op)
-    rewrite.replace(update, rewrite.assignment([target], rewrite.operation(target, update.op, update.value)))
 
 
 PATTERN = Pattern(

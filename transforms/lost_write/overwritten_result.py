@@ -9,13 +9,14 @@ from msfix.analysis.code import Code
 from msfix.analysis.control import choices, follows_in_round, same
 from msfix.analysis.interpreter import is_computed, loses_gradient
 from msfix.analysis.survey import Survey
+from msfix.analysis.writes import IN_PLACE
 from msfix.compilers import Compiler, since
 from msfix.graph.framework import operation, words
 from msfix.graph.referents import Expression, External, Instance, Referent
 from msfix.graph.scopes import Function
 from msfix.rule import Pattern, Problem
 
-from .overwritten_operand import IN_PLACE, fix
+from .updates import fix
 
 # The gradient of these is worked out from their result. Each was measured to be wrong after an update.
 _FROM_RESULT = words(

@@ -10,11 +10,12 @@ from msfix.analysis.control import is_in_loop_without, may_follow, within
 from msfix.analysis.identity import Identity
 from msfix.analysis.survey import Survey
 from msfix.analysis.values import Kind
+from msfix.analysis.writes import IN_PLACE
 from msfix.compilers import Compiler, since
 from msfix.graph.scopes import COMPREHENSIONS, last_name
 from msfix.rule import Pattern, Problem
 
-from .overwritten_operand import IN_PLACE, fix
+from .updates import fix
 
 _CALCULATIONS: tuple[type[ast.expr], ...] = (ast.Call, ast.BinOp, ast.Subscript)
 

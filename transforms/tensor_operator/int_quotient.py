@@ -18,29 +18,28 @@ def check(node: ast.BinOp, code: Survey) -> Iterator[Problem]:
     sides = node.left, node.right
     is_quotient = isinstance(node.op, ast.Div) and all(_is_whole(code, each) for each in sides)
     if is_quotient and (tensor := next((each for each in sides if code.likely(each).is_tensor), None)):
-        yield Problem(node, "2.5 silently drops the fraction of this quotient.", partial(fix, node, tensor))
+        yield Problem(node, "2.5 silently drops the fraction of this quotient.", partial(fix, tensor))
 
 
 def _is_whole(code: Code, value: ast.expr) -> bool:
     found = code.likely(value)
-    return found.are(Kind.INT) or (found.is_tensor and (found.dtype in _WHOLE or bool(_counted(code, value))))
+    return found.are(Kind.INT) or (found.is_tensor and (found.dtype in _WHOLE or _is_count(code, value)))
 
 
-def _counted(code: Code, value: ast.expr) -> ast.expr | None:
-    """The mask or the integers that a value is the sum of. The table has no dtype for it, which varies by version."""
+def _is_count(code: Code, value: ast.expr) -> bool:
+    """Whether a value is the sum of a mask or of integers. The table has no dtype for it, which varies by version."""
     bindings = code.flow.reaching(value)
     match bindings[0].value if len(bindings) == 1 else value:
-        case ast.Call(ast.Attribute(terms, "sum"), [] | [_], []) if code.likely(terms).dtype in ("bool_", *_WHOLE):
-            return terms
-    return None
+        case ast.Call(ast.Attribute(terms, "sum"), [] | [_], []):
+            return code.likely(terms).dtype in ("bool_", *_WHOLE)
+    return False
 
 
-def fix(node: ast.BinOp, tensor: ast.expr, rewrite: Rewrite) -> None:
+def fix(tensor: ast.expr, rewrite: Rewrite) -> None:
     code = rewrite.code
-    for side in (node.left, node.right):
-        if code.require(side, Kind.INT, Kind.TENSOR).is_tensor:
-            code.require_dtype(_counted(code, side) or side)
-    code.rely_on_builtin(node.op)
+    code.require(tensor, Kind.TENSOR)
+    # PyNative mode passes a gradient through a cast to integers and a division, but not through a second cast.
+    code.assume(f"This assumes that no gradient goes through {code.quote(tensor)}, and that no branch needs an int.")
     rewrite.replace(tensor, "$tensor.astype(mindspore.float32)", tensor=tensor)
 
 
