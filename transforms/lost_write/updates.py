@@ -36,8 +36,10 @@ def spell_out(update: ast.AugAssign, rewrite: Rewrite) -> None:
 
 def _is_always_compiled(code: Code) -> bool:
     """Under `jit` the update is made in place in PyNative mode too."""
-    is_decorated = not set(framework.JIT).isdisjoint(code.names.decorators(code.function))
-    return is_decorated or code.graph.entries.functions.get(code.function) is Entry.JIT
+    return any(
+        code.graph.entries.functions.get(each) is Entry.JIT or set(framework.JIT) & set(code.names.decorators(each))
+        for each in code.graph.upstream([code.function])
+    )
 
 
 def _keeps_dtype(code: Proof, update: ast.AugAssign) -> bool:
