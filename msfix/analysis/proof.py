@@ -22,6 +22,8 @@ from .values import Fact, Kind, Values, fact
 
 T = TypeVar("T")
 
+_TENSOR_CLASSES = frozenset({"mindspore.Tensor", "mindspore.Parameter"})
+
 
 class Proof(Code):
     """A fix may rest only on what is known. The engine calls it safe where `assumptions` stays empty."""
@@ -124,11 +126,14 @@ class Proof(Code):
         return names.pop()
 
     def rely_on_builtin(self, operator: ast.operator) -> None:
-        """Make a fix unsafe that spells a Tensor's operator another way, where the project has assigned its method."""
+        """Make a fix unsafe that spells a Tensor's operator another way, where the project has a method for it."""
         plain = OPERATOR_METHODS[type(operator)]
         for name in (plain, plain.replace("__", "__i", 1)):
             if self.names.replacements("mindspore.Tensor", name):
                 self.assume(f"This assumes that the project's `Tensor.{name}` does what the built-in one does.")
+            for method in self.names.methods_named(name):
+                if method.owner and _TENSOR_CLASSES.intersection(self.names.framework_bases(method.owner)):
+                    self.assume(f"This assumes that no `{method.owner.name}` gets here, which has its own `{name}`.")
 
     def require_callers(self, function: Function) -> list[Call]:
         """All calls of a function. Refuse if it is handed to code that msfix cannot follow."""
