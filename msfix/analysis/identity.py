@@ -103,9 +103,11 @@ class Identity:
     def _is_seen(self, use: ast.Name, change: ast.stmt) -> bool:
         """Whether a read may find it in what the variable held before a change."""
         code = self._code
+        if not sees_items(code, use):
+            return False
         bindings = [each for each in code.flow.reaching(use) if each in code.flow.before(change, use.id)]
         held = Identity(code, _variable(code, bindings, _path_read(code, use), change), self._is_compiled)
-        return sees_items(code, use) and any(
+        return any(
             may_coincide(place.path, path)
             for place in held.places
             for path in self._paths.get((place.node, place.calls), ())

@@ -20,9 +20,9 @@ def check(write: ast.Subscript, code: Survey) -> Iterator[Problem]:
     if not (name and statement) or not code.likely(write.value).may_be(Kind.TENSOR, Kind.UNKNOWN):
         return
     # The patterns for an alias and an argument judge these.
-    plain = [name.id, *map(last_name, sources(code, name)), *map(name_of, holders(code, name, statement))]
     if local_reader(code, name, statement) or any(calling_reader(code, each) for each in parameters_behind(code, name)):
         return
+    plain = [name.id, *map(last_name, sources(code, name)), *map(name_of, holders(code, name, statement))]
     if reader := Identity.of(code, write.value, is_compiled=False).reader_after(statement, plain):
         holder = reader.as_seen_from(code)
         yield Problem(write, f"{code.quote(write.value)} may be a copy in graph mode, so {holder} misses this write.")

@@ -75,7 +75,7 @@ def _passes_tests(code: Survey, counter: ast.Name, value: int) -> bool:
         if counter.id not in names_read(fork.test) or code.scope.contains(fork.test, counter):
             continue
         body = fork.body if isinstance(fork.body, list) else [fork.body]
-        is_in_body = any(each is counter or code.scope.contains(each, counter) for each in body)
+        is_in_body = any(code.scope.contains(each, counter) for each in body)
         match fork.test:
             case ast.Compare(ast.Name(), [op], [bound]) if type(op) in COMPARISONS and number(bound) is not None:
                 if COMPARISONS[type(op)](value, number(bound)) != is_in_body:
